@@ -1,0 +1,49 @@
+/** Why a request did not succeed, as its caller is told. */
+export class Failure extends Error {
+  override readonly name: string = 'Failure'
+
+  constructor(
+    /** The reply's `status` header. */
+    readonly status: number,
+    /** Stable, for programs. */
+    readonly code: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options)
+  }
+}
+
+// An app may load a second copy of this package (a global `reprise`, or a loader), so `instanceof` will not do.
+const brand = Symbol.for('reprise.refusal')
+
+/** A handler's "no". Its writes are undone, and the answer is stored: every resend gets it too. */
+export class Refusal extends Failure {
+  override readonly name: string = 'Refusal'
+
+  /** @param options.status From 400 to 499, but not 410, which means an expired reply. Default 409. */
+  constructor(code: string, message: string, { status = 409, ...options }: { status?: number } & ErrorOptions = {}) {
+    if (!Number.isInteger(status) || status < 400 || status > 499 || status === 410) {
+      throw new RangeError(`A refusal's status must be from 400 to 499, and not 410; got ${status}`)
+    }
+    super(status, code, message, options)
+    Object.defineProperty(this, brand, { value: true })
+  }
+}
+
+/** Whether a thrown or returned value is a {@link Refusal}. */
+export const isRefusal = (value: unknown): value is Refusal =>
+  typeof value === 'object' && value !== null && brand in value
+
+/** Status 400: the request is malformed, and nothing ran. */
+export const badRequest = (message: string): Failure => new Failure(400, 'bad-request', message)
+
+/** Status 413: the request is past a stated limit, and nothing ran. */
+export const tooLarge = (message: string): Failure => new Failure(413, 'too-large', message)
+
+/** Status 500. The cause goes to logs and hooks, never to the caller. */
+export const internal = (cause: unknown): Failure =>
+  new Failure(500, 'internal', 'The request failed. Resend it under the same id.', { cause })
+
+/** Status 503: nothing is wrong with the request, but it cannot run now. */
+export const unavailable = (message: string): Failure => new Failure(503, 'unavailable', message)

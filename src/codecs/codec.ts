@@ -1,0 +1,36 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+
+/** A request's body, read. */
+export interface Decoded {
+  /** The operation that the body itself names. Only XML does. */
+  readonly operation: string | undefined
+  /** The input as plain data, before any schema. From XML, every leaf is a string. */
+  readonly value: unknown
+  /** Equal for bodies of one format with the same input, however they are spaced, quoted or ordered. It is stored. */
+  readonly fingerprint: string
+}
+
+/** One format of request and reply bodies. */
+export interface Codec {
+  readonly format: 'xml' | 'json'
+  /** The `contentType` of replies. */
+  readonly contentType: string
+  /**
+   * @param contentType The message's own, for its `charset`.
+   * @throws Failure 400 that names the cause and the place, or 413 past `maxDepth` levels of nesting.
+   */
+  decode(body: Buffer, contentType: string | undefined, maxDepth: number): Decoded
+  /** Checks a decoded value against a schema, first giving it the types that the format could not express. */
+  validate<T>(
+    value: unknown,
+    schema: StandardSchemaV1<unknown, T>,
+  ): StandardSchemaV1.Result<T> | Promise<StandardSchemaV1.Result<T>>
+  /** The body of a request. @throws TypeError for a value that the format cannot carry whole. */
+  encodeRequest(operation: string, input: unknown): string
+  /** The body of a reply. @throws TypeError for a value that the format cannot carry whole. */
+  encodeReply(operation: string, value: unknown): string
+  /** The general error body. It never throws, whatever the text. */
+  encodeError(code: string, message: string): string
+  /** A reply's fields, as a caller sees them. The general error body gives `{ error: { code, message } }`. */
+  decodeReply(body: Buffer | string): unknown
+}

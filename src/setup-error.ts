@@ -1,0 +1,17 @@
+/** Something that the operator must put right. The message says what and how, and holds no password. */
+export class SetupError extends Error {
+  override readonly name = 'SetupError'
+}
+
+/** An error's text for a log or a terminal. A failed connection to `localhost` has its causes in a list. */
+export function describeError(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return describeError(error.errors[0])
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** A server's URL without its password or parameters, which may hold one. */
+export function withoutSecrets(url: string): string {
+  const parsed = URL.parse(url)
+  if (!parsed?.host) return '(the given URL)'
+  return `${parsed.protocol}//${parsed.username && `${parsed.username}@`}${parsed.host}${parsed.pathname}`
+}
