@@ -1,0 +1,95 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { Context, RequestContext, RequestInfo, TransactionContext } from './context.js'
+import type { Failure, Refusal } from './failure.js'
+
+/**
+ * A link of the user's own in the chain. It wraps one request: it calls `next` once and returns that result or
+ * another, or throws. Its writes stand or fall with the request's.
+ */
+export type Step<Input = unknown> = (context: Context<Input>, next: () => Promise<unknown>) => Promise<unknown>
+
+/** Runs after a request has failed or was refused, in a transaction of its own. It cannot change the reply. */
+export type FailureHook<Input = unknown> = (
+  failure: Failure,
+  context: TransactionContext & { readonly request: RequestInfo; readonly input: Input | undefined },
+) => unknown
+
+/** What every form of handler may declare. */
+export interface HandlerOptions<Input> {
+  /** The user needs at least one of these, or gets 403. Default: open to every user. */
+  rights?: readonly string[]
+  /** Requests with equal keys, also of different operations, are first attempted in arrival order within a worker. */
+  orderingKey?: (input: Input) => string | number | undefined
+  /** Default: the DataSource's, or else the database's. */
+  isolation?: 'READ COMMITTED' | 'REPEATABLE READ' | 'SERIALIZABLE'
+  /** Covers the retries too. Then `signal` aborts, the running statement is cancelled, and the reply is 500. Default 30,000. */
+  timeoutMs?: number
+  /** Runs every time, in a read-only transaction. Needs no request id, and stores nothing. */
+  readOnly?: boolean
+  /** Run in order around the handler, inside the steps given to `serve`. */
+  steps?: readonly Step<Input>[]
+  /** Turns a request away on its decoded body alone: without the database, and so before the resend check. */
+  precheck?: (body: unknown) => Failure | undefined
+  /** The reply's fields for a failure, or `undefined` for the general error body. `input` is there if it was valid. */
+  wordFailure?: (failure: Failure, input: Input | undefined) => unknown
+  /** Records a failure or refusal, in a transaction of its own. */
+  onFailure?: FailureHook<Input>
+}
+
+/** A handler of one request at a time. */
+export interface RunOne<Input, Output> {
+  run: (input: Input, context: Context<Input>) => Output | Promise<Output>
+  /** Run waiting requests one after another in one transaction, each behind a savepoint. About twice as fast. */
+  shareTransaction?: boolean
+  runMany?: never
+}
+
+/** A set-based handler. */
+export interface RunMany<Input, Output> {
+  /**
+   * Returns one result per request, equal to handling them one by one in order. A request for which nothing was
+   * written may get a `Refusal` in its place. If it throws, the group is split until the culprit is alone.
+   */
+  runMany: (
+    requests: readonly RequestContext<Input>[],
+    context: TransactionContext,
+  ) => readonly (Output | Refusal)[] | Promise<readonly (Output | Refusal)[]>
+  run?: never
+  shareTransaction?: never
+}
+
+/** A handler as the engine sees it. */
+export type Definition<Input = unknown, Output = unknown> = HandlerOptions<Input> & {
+  input?: StandardSchemaV1<unknown, Input>
+} & (RunOne<Input, Output> | RunMany<Input, Output>)
+
+/** The business logic of one operation. Callers send `Sent`; the schema makes `Input` of it. */
+export interface Handler<Sent = unknown, Output = unknown, Input = unknown> {
+  readonly definition: Definition
+  /** For inference only: it is never set. */
+  readonly types?: { readonly sent: Sent; readonly input: Input; readonly output: Output }
+}
+
+/** Handlers by the name of their operation. */
+export type Handlers = Readonly<Record<string, Handler>>
+
+/** Defines an operation's handler. `input` is any Standard Schema; without one, the input is the decoded body. */
+export function handler<Output, Sent = unknown, Input = unknown>(
+  definition: { input?: StandardSchemaV1<Sent, Input> } & HandlerOptions<NoInfer<Input>> &
+    (RunOne<NoInfer<Input>, Output> | RunMany<NoInfer<Input>, Output>),
+): Handler<Sent, Exclude<Output, Refusal>, Input> {
+  const { input, run, runMany, shareTransaction, timeoutMs, isolation, rights } = definition as Definition
+  const demand = (holds: boolean, message: string): void => {
+    if (!holds) throw new TypeError(`handler(): ${message}`)
+  }
+  demand((typeof run === 'function') !== (typeof runMany === 'function'), 'give either run or runMany')
+  demand(!(runMany && shareTransaction), 'shareTransaction goes with run, not runMany')
+  demand(!input || '~standard' in input, 'input must be a Standard Schema, such as one of zod, valibot or arktype')
+  demand(timeoutMs === undefined || (timeoutMs >= 1 && timeoutMs <= 86_400_000), 'timeoutMs must be from 1 to a day')
+  demand(!rights || (Array.isArray(rights) && rights.length > 0), 'rights must list at least one right')
+  demand(
+    !isolation || ['READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'].includes(isolation),
+    'isolation must be READ COMMITTED, REPEATABLE READ or SERIALIZABLE',
+  )
+  return { definition: definition as Definition }
+}

@@ -1,0 +1,36 @@
+import { DataSource, type DataSourceOptions } from 'typeorm'
+import type { ReplyTableOptions } from '../../entities/reply-table.js'
+import { requiredSetting, setting } from '../settings.js'
+import { explainConnectError } from './connect-error.js'
+import { applyMigrations } from './migrate.js'
+
+export type PostgresOptions = Partial<Extract<DataSourceOptions, { type: 'postgres' }>>
+
+/** A DataSource as Reprise likes it: from `DATABASE_URL`, pipelined, and with a bound on connecting. Not yet initialised. */
+export const createDataSource = (options: PostgresOptions = {}): DataSource =>
+  new DataSource({
+    type: 'postgres',
+    poolSize: setting('poolSize'),
+    connectTimeoutMS: 5000,
+    applicationName: 'reprise',
+    ...options,
+    url: options.url ?? requiredSetting('databaseUrl'),
+    extra: { pipeline: true, keepAlive: true, ...(options.extra as object | undefined) },
+  })
+
+/** Initialises a DataSource unless it already is. @throws SetupError that says what to do. */
+export async function initialize(dataSource: DataSource): Promise<DataSource> {
+  if (dataSource.isInitialized) return dataSource
+  try {
+    return await dataSource.initialize()
+  } catch (error) {
+    if (error instanceof Error && error.stack?.includes('MetadataBuilder')) throw error
+    throw explainConnectError((dataSource.options as PostgresOptions).url ?? '', error)
+  }
+}
+
+/** Creates or upgrades Reprise's own tables, and no others. Safe from many workers at once. Returns what it applied. */
+export async function migrate(dataSource: DataSource, options?: ReplyTableOptions): Promise<string[]> {
+  await initialize(dataSource)
+  return applyMigrations((text, values) => dataSource.query(text, values && [...values]), options)
+}

@@ -1,0 +1,29 @@
+/** The names of the control headers. Callers and workers must agree on them. */
+export interface HeaderNames {
+  resend: string
+  onBehalfOf: string
+  ticket: string
+  status: string
+  replayed: string
+  processedAt: string
+  originalStatus: string
+}
+
+/** The protocol's own names, with the given ones in their place. */
+export const headerNames = (renamed?: Partial<HeaderNames>): HeaderNames => ({
+  resend: 'resend',
+  onBehalfOf: 'on-behalf-of',
+  ticket: 'ticket',
+  status: 'status',
+  replayed: 'replayed',
+  processedAt: 'processed-at',
+  originalStatus: 'original-status',
+  ...renamed,
+})
+
+/** A header as text, whether it was sent typed, as text or as bytes. */
+export function headerText(value: unknown): string | undefined {
+  if (value == null) return undefined
+  if (typeof value === 'string') return value
+  return Buffer.isBuffer(value) ? value.toString() : JSON.stringify(value)
+}
