@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import type { Sql } from '../database/sql.js'
 import type { Context, RequestContext, RequestInfo, TransactionContext } from './context.js'
 import type { Failure, Refusal } from './failure.js'
 
@@ -13,6 +14,9 @@ export type FailureHook<Input = unknown> = (
   failure: Failure,
   context: TransactionContext & { readonly request: RequestInfo; readonly input: Input | undefined },
 ) => unknown
+
+/** Deletes up to `limit` rows that are no longer needed, and returns how many. Many workers may run it at once. */
+export type PurgeTask = (sql: Sql, limit: number) => Promise<number>
 
 /** What every form of handler may declare. */
 export interface HandlerOptions<Input> {
@@ -34,6 +38,8 @@ export interface HandlerOptions<Input> {
   wordFailure?: (failure: Failure, input: Input | undefined) => unknown
   /** Records a failure or refusal, in a transaction of its own. */
   onFailure?: FailureHook<Input>
+  /** Run now and then by every worker that serves the operation. */
+  purge?: PurgeTask
 }
 
 /** A handler of one request at a time. */

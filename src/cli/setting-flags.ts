@@ -1,0 +1,23 @@
+import type { Command } from 'commander'
+import { findDevServers } from '../local/dev-state.js'
+import { flagOf, setting, type SettingName, settings } from '../settings.js'
+
+/**
+ * Gives a command a flag for each of these settings. Before its action, the flags go into the environment, where
+ * `setting()` reads them. With neither server named, the servers of a `reprise dev` in this folder are used.
+ */
+export function withSettings(command: Command, ...names: SettingName[]): Command {
+  for (const name of names) {
+    const { env, help, fallback } = settings[name]
+    command.option(`${flagOf(name)} <value>`, `${help} (${env}${fallback ? `, default ${fallback}` : ''})`)
+  }
+  return command.hook('preAction', () => {
+    for (const name of names) {
+      const value = command.getOptionValue(name) as string | undefined
+      if (value !== undefined) process.env[settings[name].env] = value
+      setting(name)
+    }
+    const dev = setting('amqpUrl') || setting('databaseUrl') ? undefined : findDevServers()
+    if (dev) Object.assign(process.env, { AMQP_URL: dev.amqpUrl, DATABASE_URL: dev.databaseUrl })
+  })
+}

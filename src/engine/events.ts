@@ -1,0 +1,34 @@
+import type { EventEmitter } from 'node:events'
+
+/** A request has its answer. */
+export interface Answered {
+  /** Absent unless a handler has this name, so that callers cannot invent values. */
+  readonly operation: string | undefined
+  readonly id: string | undefined
+  readonly user: number | undefined
+  readonly status: number
+  readonly replayed: boolean
+  /** From its arrival in the worker. */
+  readonly durationMs: number
+}
+
+/** What a worker tells its listeners. Logs and metrics listen here, and cost the chain nothing. */
+export interface WorkerEvents {
+  answered: [request: Answered]
+  /** A transaction began for `size` requests. */
+  group: [operation: string | undefined, size: number]
+  /** `size` requests will run again after a transient SQL error. */
+  retried: [operation: string | undefined, size: number]
+  /** A transaction with outbox messages committed. */
+  outboxFilled: []
+  /** The broker confirmed `count` outbox messages. */
+  relayed: [count: number]
+  parked: [cause: ParkCause]
+  /** A reply's queue no longer exists. */
+  replyLost: []
+}
+
+/** Why a request or an outbox message was parked. */
+export type ParkCause = 'invalid' | 'refused' | 'failed' | 'crash' | 'reply-refused' | 'unroutable' | 'undeliverable'
+
+export type Events = EventEmitter<WorkerEvents>

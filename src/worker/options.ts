@@ -1,0 +1,40 @@
+import type { BrokerOptions } from '../amqp/broker.js'
+import type { App } from '../engine/app.js'
+import type { Events } from '../engine/events.js'
+
+/** A request queue, with the operations that it accepts. Default: all of them. */
+export interface QueueOptions {
+  name: string
+  operations?: readonly string[]
+}
+
+/** What `serve` takes. Each default comes from the setting of the same name. */
+export interface ServeOptions extends App, BrokerOptions {
+  /** Default: `REPRISE_QUEUE`, or `reprise.requests`. */
+  queues?: readonly (string | QueueOptions)[]
+  /** For a queue that does not exist yet. Default: quorum. */
+  queueType?: 'quorum' | 'classic'
+  /** Most bytes of prefetched requests per queue. Default 16 MiB. */
+  maxHeldBytes?: number
+  /** Attempts before a failing one-way request is parked. Default 5. */
+  oneWayAttempts?: number
+  /** How long reply bodies and sent outbox messages are kept. Default 7 days. */
+  retentionMs?: number
+  /** A folder to which each committed request is appended, for `reprise replay --direct`. */
+  journal?: string
+  /** Serves `/healthz`, `/readyz` and `/metrics`. 0 takes a free port. */
+  httpPort?: number
+  /** Default 127.0.0.1. */
+  httpHost?: string
+}
+
+/** A running worker. */
+export interface Worker {
+  readonly events: Events
+  /** Whether it is consuming, and can reach the database. */
+  readonly ready: boolean
+  /** The port of the HTTP endpoints, if they are served. */
+  readonly httpPort: number | undefined
+  /** Finishes started requests, leaves the others to the broker, and disconnects. The DataSource stays open. */
+  stop(): Promise<void>
+}
