@@ -5,6 +5,7 @@ import { locks } from './locks.js'
 import { downScript, type Migration, upScript } from './migration.js'
 import { replies } from './replies.js'
 import { users } from './users.js'
+import { workers } from './workers.js'
 
 /** Every migration, in order. */
 export const allMigrations = (options?: ReplyTableOptions): Migration[] => [
@@ -12,6 +13,7 @@ export const allMigrations = (options?: ReplyTableOptions): Migration[] => [
   replies(replyTableName(options)),
   heldMessages,
   locks,
+  workers,
 ]
 
 /** Reprise's migrations as TypeORM classes, to add to the `migrations` of an app's own DataSource. */

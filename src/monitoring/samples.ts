@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto'
+import { hostname } from 'node:os'
+import type { Sql } from '../database/sql.js'
+import { errorFields, type Logger } from '../logger.js'
+import { within } from '../operations/within.js'
+import type { Gauges } from './gauges.js'
+import { type Outcome, OUTCOMES, type Tally } from './tally.js'
+
+/** How often a busy worker reports. */
+export const SAMPLE_MS = 2000
+/** How often an idle worker reports. */
+export const HEARTBEAT_MS = 10_000
+const STOP_WAIT_MS = 1000
+
+export type WorkerState = 'ready' | 'not ready' | 'stopped'
+
+/** An operation's requests by outcome, and the sum of their durations. Zeros are left out. */
+export type Counts = Partial<Record<Outcome | 'durationMs', number>>
+
+const INSERT = `
+  INSERT INTO reprise.worker_samples (worker, name, state, span_ms, depths, counts) VALUES ($1, $2, $3, $4, $5, $6)`
+
+function totalsOf(tally: Tally): Map<string, Counts> {
+  return new Map(
+    [...tally.operations].map(([name, each]) => [name, { ...each.outcomes, durationMs: each.durationsMs.sum }]),
+  )
+}
+
+function growth(now: Counts, before: Counts = {}): Counts {
+  const grown = [...OUTCOMES, 'durationMs' as const].map((key) => [key, (now[key] ?? 0) - (before[key] ?? 0)] as const)
+  return Object.fromEntries(grown.filter(([, amount]) => amount > 0))
+}
+
+/** Writes what this worker has done to the database, where a console finds the samples of all workers. */
+export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Logger): { stop(): Promise<void> } {
+  const identity = [randomUUID(), `${hostname()}:${process.pid}`]
+  let written = { totals: new Map<string, Counts>(), text: '', at: -Infinity }
+  let spanStart = performance.now()
+  let underWay: Promise<void> | undefined
+
+  async function sample(stopped: boolean): Promise<void> {
+    const depths = JSON.stringify(stopped ? {} : await gauges.depths())
+    const state: WorkerState = stopped ? 'stopped' : gauges.ready() ? 'ready' : 'not ready'
+    const at = performance.now()
+    const totals = totalsOf(tally)
+    const grown = [...totals].map(([name, now]) => [name, growth(now, written.totals.get(name))] as const)
+    const counts = JSON.stringify(Object.fromEntries(grown))
+    const text = state + depths + counts
+    const idle = text === written.text && grown.every(([, each]) => Object.keys(each).length === 0)
+    if (!idle || at - written.at >= HEARTBEAT_MS) {
+      await sql(INSERT, [...identity, state, Math.ceil(at - spanStart), depths, counts])
+      written = { totals, text, at }
+    }
+    spanStart = at
+  }
+
+  // After a failure the next sample covers both spans. The worker itself logs that the database is away.
+  const tick = (): void => {
+    underWay ??= sample(false)
+      .catch((error: unknown) => logger.debug(errorFields(error), 'A sample for the console was not written'))
+      .finally(() => (underWay = undefined))
+  }
+  const timer = setInterval(tick, SAMPLE_MS).unref()
+  tick()
+
+  return {
+    async stop() {
+      clearInterval(timer)
+      const last = Promise.resolve(underWay).then(() => sample(true))
+      await within(STOP_WAIT_MS, last)
+    },
+  }
+}
