@@ -1,0 +1,95 @@
+import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
+import { once } from 'node:events'
+import { closeSync, openSync, readFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { SetupError } from '../setup-error.js'
+import { atDeath } from './at-death.js'
+
+const START_MS = 120_000
+const STOP_MS = 30_000
+
+/** How to run a server program. */
+export interface DaemonSpec {
+  name: string
+  command: string
+  args: string[]
+  options: Pick<SpawnOptions, 'env' | 'cwd' | 'uid' | 'gid'>
+  /** An open file that the program inherits as descriptor 3. */
+  inherit?: number
+  logFile: string
+  /** What the program logs once it serves. */
+  ready: RegExp
+  /** The signal for an orderly stop. */
+  stopSignal: NodeJS.Signals
+  /** The signal that ends it at once, yet leaves nothing behind. */
+  abortSignal: 'QUIT' | 'KILL'
+}
+
+/** A server program as a child process, which never outlives this process and never keeps it alive. */
+export class Daemon {
+  #child: ChildProcess | undefined
+
+  constructor(private readonly spec: DaemonSpec) {}
+
+  /** The process id, while it runs. */
+  get pid(): number | undefined {
+    return this.#child?.pid
+  }
+
+  /** Resolves once the server serves. @throws SetupError with the end of its log if it does not. */
+  async start(): Promise<void> {
+    if (this.#child) return
+    const { name, logFile, ready } = this.spec
+    await once(this.#spawn(), 'spawn')
+    const deadline = Date.now() + START_MS
+    while (this.#child && Date.now() < deadline) {
+      if (ready.test(readFileSync(logFile, 'utf8'))) return
+      await sleep(25)
+    }
+    await this.kill()
+    const lastLines = readFileSync(logFile, 'utf8').trim().split('\n').slice(-25).join('\n')
+    throw new SetupError(`${name} did not start. Its log ends:\n${lastLines}`)
+  }
+
+  /** Stops the server in order, or kills it if that takes too long. */
+  async stop(): Promise<void> {
+    const impatience = setTimeout(() => void this.kill(), STOP_MS)
+    await this.#end(this.spec.stopSignal)
+    clearTimeout(impatience)
+  }
+
+  /** Ends the server at once, for when its data no longer matters. */
+  abort(): Promise<void> {
+    return this.#end(`SIG${this.spec.abortSignal}`)
+  }
+
+  /** Crashes the server with SIGKILL. */
+  kill(): Promise<void> {
+    return this.#end('SIGKILL')
+  }
+
+  #spawn(): ChildProcess {
+    const { command, args, options, inherit, logFile, abortSignal } = this.spec
+    const log = openSync(logFile, 'w', 0o600)
+    // In a process group of its own, so that Ctrl-C reaches only us and we choose the order of stopping.
+    const child = spawn(command, args, { ...options, detached: true, stdio: ['ignore', log, log, inherit ?? 'ignore'] })
+    closeSync(log)
+    if (child.pid === undefined) return child
+    const cancel = atDeath('kill -s "$1" -- "-$2"; kill -s CONT -- "-$2"', abortSignal, String(child.pid))
+    child.unref()
+    this.#child = child
+    return child.once('exit', () => {
+      this.#child = undefined
+      cancel()
+    })
+  }
+
+  async #end(signal: NodeJS.Signals): Promise<void> {
+    const child = this.#child
+    if (!child) return
+    child.ref()
+    child.kill(signal)
+    child.kill('SIGCONT')
+    await once(child, 'exit')
+  }
+}
