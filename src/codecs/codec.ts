@@ -4,7 +4,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec'
 export interface Decoded {
   /** The operation that the body itself names. Only XML does. */
   readonly operation: string | undefined
-  /** The input as plain data, before any schema. From XML, every leaf is a string. */
+  /** The input as plain data, before any schema. From XML, every leaf is a string, or null for `xsi:nil`. */
   readonly value: unknown
   /** Equal for bodies of one format with the same input, however they are spaced, quoted or ordered. It is stored. */
   readonly fingerprint: string

@@ -1,0 +1,81 @@
+import { exactNumber } from '../exact-number.js'
+import { Scanner } from '../scanner.js'
+import { characterAt, excerpt } from '../text.js'
+
+const literal = /true|false|null/y
+const number = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y
+const escape = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y
+// oxlint-disable-next-line no-control-regex
+const ordinary = /[^"\\\0-\x1f]*/y
+
+/**
+ * Refuses what `JSON.parse` would change silently: a number that it would round, a key that it would overwrite.
+ * It also refuses syntax errors, for which `JSON.parse` often names no place.
+ * @throws Failure 400, or 413 past `maxDepth` levels of objects and lists.
+ */
+export function checkJson(text: string, maxDepth: number): void {
+  new JsonCheck('JSON', text, maxDepth).document()
+}
+
+class JsonCheck extends Scanner {
+  document(): void {
+    this.value(1)
+    if (this.next() !== undefined) throw this.expected('the end of the body')
+  }
+
+  private value(depth: number): void {
+    const first = this.next()
+    if (first === '"') this.string()
+    else if (first !== '{' && first !== '[') this.scalar()
+    else this.container(first === '{' ? '}' : ']', depth)
+  }
+
+  private container(end: '}' | ']', depth: number): void {
+    this.checkDepth(depth)
+    this.at++
+    if (this.take(end)) return
+    const keys = end === '}' ? new Set<string>() : undefined
+    do {
+      if (keys) this.key(keys)
+      this.value(depth + 1)
+    } while (this.take(','))
+    if (!this.take(end)) throw this.expected(`"," or "${end}"`)
+  }
+
+  private key(seen: Set<string>): void {
+    if (this.next() !== '"') throw this.expected('a key in double quotes')
+    const start = this.at
+    const key = this.string()
+    if (seen.has(key)) throw this.invalid(`the key ${JSON.stringify(excerpt(key))} appears twice`, start)
+    seen.add(key)
+    if (!this.take(':')) throw this.expected('":"')
+  }
+
+  private string(): string {
+    const { text } = this
+    const start = this.at++
+    let escaped = false
+    while (this.match(ordinary) && text[this.at] === '\\') {
+      if (!this.match(escape)) throw this.invalid('a backslash starts no valid escape')
+      escaped = true
+    }
+    if (this.at === text.length) throw this.invalid('a string is never closed', start)
+    if (text[this.at] !== '"') throw this.invalid(`${characterAt(text, this.at)} must be escaped in a string`)
+    this.at++
+    if (!escaped) return text.slice(start + 1, this.at - 1)
+    const value = JSON.parse(text.slice(start, this.at)) as string
+    // On its way to the database it would become U+FFFD, and two different texts one.
+    if (!value.isWellFormed()) throw this.invalid('a string holds half of a surrogate pair', start)
+    return value
+  }
+
+  private scalar(): void {
+    const start = this.at
+    if (this.match(number)) {
+      const spelled = this.text.slice(start, this.at)
+      if (exactNumber(spelled) !== undefined) return
+      throw this.invalid(`the number ${excerpt(spelled)} cannot be held exactly; send it as a string`, start)
+    }
+    if (!this.match(literal)) throw this.expected('a value')
+  }
+}

@@ -1,0 +1,30 @@
+import type { Codec } from '../codec.js'
+import { fingerprint } from '../fingerprint.js'
+import { toPlain } from '../plain.js'
+import { xmlText } from '../text.js'
+import { checkJson } from './check.js'
+
+/**
+ * Like `JSON.stringify`, but nothing is lost silently. A bigint becomes a string of digits, and undefined alone `null`.
+ * @throws TypeError for NaN, a Map, a function, a cycle and the like.
+ */
+export const toJson = (value: unknown): string => JSON.stringify(toPlain(value) ?? null)
+
+/** The body is the input, and the message's `type` names the operation. */
+export const json: Codec = {
+  format: 'json',
+  contentType: 'application/json',
+  decode(body, contentType, maxDepth) {
+    let text = xmlText(body, contentType)
+    // No input at all is an input without fields, as `<operation/>` is.
+    if (text.trim() === '') text = '{}'
+    checkJson(text, maxDepth)
+    const value: unknown = JSON.parse(text)
+    return { operation: undefined, value, fingerprint: fingerprint('json', value) }
+  },
+  validate: (value, schema) => schema['~standard'].validate(value),
+  encodeRequest: (_operation, input) => toJson(input === undefined ? {} : input),
+  encodeReply: (_operation, value) => toJson(value),
+  encodeError: (code, message) => JSON.stringify({ error: { code, message } }),
+  decodeReply: (body): unknown => JSON.parse(body.toString()),
+}

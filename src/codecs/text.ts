@@ -1,0 +1,48 @@
+// Node 20's own TextDecoder reads windows-1252 as Latin-1, which turns "€" and "š" into control characters.
+import { TextDecoder } from '@exodus/bytes/encoding.js'
+import { getEncoding } from 'encoding-sniffer/sniffer'
+import { badRequest } from '../chain/failure.js'
+
+const charsetParameter = /;\s*charset\s*=\s*"?([^\s";]+)/i
+
+/** Whether a character code is white space, which XML and JSON define alike. */
+export const isSpace = (code: number | undefined): boolean => code === 32 || code === 10 || code === 13 || code === 9
+
+/** The declaration, or just room for a BOM. Shown more, the sniffer would obey a `<meta charset>` in the data. */
+function head(bytes: Uint8Array): Uint8Array {
+  let start = 0
+  while (isSpace(bytes[start])) start++
+  const declared = bytes[start] === 0x3c && bytes[start + 1] === 0x3f
+  return bytes.subarray(start, declared ? bytes.indexOf(0x3e) + 1 : start + 6)
+}
+
+/**
+ * A body as text, without its BOM. The encoding is the BOM's, else the `charset` of `contentType`, else the XML
+ * declaration's, else UTF-8.
+ * @throws Failure 400 for bytes that are not valid in that encoding.
+ */
+export function xmlText(bytes: Uint8Array, contentType?: string): string {
+  const encoding = getEncoding(head(bytes), {
+    transportLayerEncodingLabel: contentType?.match(charsetParameter)?.[1],
+    defaultEncoding: 'utf-8',
+  })
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes)
+  } catch {
+    throw badRequest(
+      `The body is not valid ${encoding}. Send UTF-8, or name the encoding in the charset parameter of contentType or in an XML declaration.`,
+    )
+  }
+}
+
+/** A piece of a body, short enough to quote in a message. */
+export const excerpt = (text: string): string => (text.length > 40 ? `${text.slice(0, 40).toWellFormed()}…` : text)
+
+/** One character as a message names it: quoted if it is visible, else by its code. */
+export function characterAt(text: string, index: number): string {
+  const code = text.codePointAt(index)
+  if (code === undefined) return 'the end of the body'
+  const character = String.fromCodePoint(code)
+  if (/[\p{C}\p{Z}]/u.test(character)) return `U+${code.toString(16).toUpperCase().padStart(4, '0')}`
+  return character === '"' ? `'"'` : `"${character}"`
+}
