@@ -6,6 +6,7 @@ import { SetupError } from '../setup-error.js'
 import { atDeath } from './at-death.js'
 
 const START_MS = 120_000
+const BUSY_MS = 15_000
 const STOP_MS = 30_000
 
 /** How to run a server program. */
@@ -19,6 +20,8 @@ export interface DaemonSpec {
   logFile: string
   /** What the program logs once it serves. */
   ready: RegExp
+  /** What it logs while the processes of a crashed predecessor have yet to end. */
+  busy?: RegExp
   /** The signal for an orderly stop. */
   stopSignal: NodeJS.Signals
   /** The signal that ends it at once, yet leaves nothing behind. */
@@ -39,16 +42,15 @@ export class Daemon {
   /** Resolves once the server serves. @throws SetupError with the end of its log if it does not. */
   async start(): Promise<void> {
     if (this.#child) return
-    const { name, logFile, ready } = this.spec
-    await once(this.#spawn(), 'spawn')
-    const deadline = Date.now() + START_MS
-    while (this.#child && Date.now() < deadline) {
-      if (ready.test(readFileSync(logFile, 'utf8'))) return
-      await sleep(25)
+    const { name, logFile, busy } = this.spec
+    const deadline = Date.now() + BUSY_MS
+    while (!(await this.#attempt())) {
+      const log = readFileSync(logFile, 'utf8').trim()
+      if (!busy?.test(log) || Date.now() > deadline) {
+        throw new SetupError(`${name} did not start. Its log ends:\n${log.split('\n').slice(-25).join('\n')}`)
+      }
+      await sleep(100)
     }
-    await this.kill()
-    const lastLines = readFileSync(logFile, 'utf8').trim().split('\n').slice(-25).join('\n')
-    throw new SetupError(`${name} did not start. Its log ends:\n${lastLines}`)
   }
 
   /** Stops the server in order, or kills it if that takes too long. */
@@ -66,6 +68,17 @@ export class Daemon {
   /** Crashes the server with SIGKILL. */
   kill(): Promise<void> {
     return this.#end('SIGKILL')
+  }
+
+  async #attempt(): Promise<boolean> {
+    await once(this.#spawn(), 'spawn')
+    const deadline = Date.now() + START_MS
+    while (this.#child && Date.now() < deadline) {
+      if (this.spec.ready.test(readFileSync(this.spec.logFile, 'utf8'))) return true
+      await sleep(25)
+    }
+    await this.kill()
+    return false
   }
 
   #spawn(): ChildProcess {

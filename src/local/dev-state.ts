@@ -22,14 +22,13 @@ function pathsIn(folder: string): { dir: string; lock: string; state: string } {
   return { dir, lock: join(dir, 'dev.lock'), state: join(dir, 'servers.json') }
 }
 
-/** The servers of a `reprise dev` that is running in this folder or in one above it. */
+/** The servers of the nearest `reprise dev` that is running in this folder or above it, once they are up. */
 export function findDevServers(folder = process.cwd()): ServerUrls | undefined {
   const { lock, state } = pathsIn(folder)
+  if (!holderOf(lock)) return dirname(folder) === folder ? undefined : findDevServers(dirname(folder))
   // A file that another user left in a shared parent such as /tmp must not decide where requests go.
-  if (holderOf(lock) && statSync(state, { throwIfNoEntry: false })?.uid === process.getuid?.()) {
-    return JSON.parse(readFileSync(state, 'utf8')) as ServerUrls
-  }
-  return dirname(folder) === folder ? undefined : findDevServers(dirname(folder))
+  const isOurs = statSync(state, { throwIfNoEntry: false })?.uid === process.getuid?.()
+  return isOurs ? (JSON.parse(readFileSync(state, 'utf8')) as ServerUrls) : undefined
 }
 
 /** Makes or reopens `.reprise` in this folder. @throws SetupError if another `reprise dev` is using it. */

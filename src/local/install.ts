@@ -1,61 +1,33 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { createInterface } from 'node:readline/promises'
+import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describeError, SetupError } from '../setup-error.js'
 import { isRoot } from './account.js'
 import { tryLock } from './process-lock.js'
-import { type Programs, which } from './programs.js'
+import { findPrograms, type Found, type Programs, which } from './programs.js'
 
 /** Receives one line of progress. */
 export type Log = (line: string) => void
 
-/** Finds a server's programs, and installs them if there are none. @throws SetupError that says what to install. */
-export async function locate<Found>(programs: Programs<Found>, log: Log = console.error): Promise<Found> {
-  if (process.platform === 'win32') {
-    throw new SetupError('Private servers need Linux, macOS or WSL. Set AMQP_URL and DATABASE_URL to use others.')
-  }
-  const route = process.env.REPRISE_SERVERS?.trim()
-  if (route && route !== 'conda' && route !== 'system') {
-    throw new SetupError(`REPRISE_SERVERS is wrong: "${route}" is not one of conda, system.`)
-  }
-  const installed = route === 'conda' ? undefined : findInstalled(programs)
-  if (installed) return installed
-
-  const failures: string[] = []
-  for (const install of route ? [installers[route as keyof typeof installers]] : Object.values(installers)) {
-    try {
-      return await install(programs, log)
-    } catch (error) {
-      failures.push(`  ${describeError(error)}`)
-    }
-  }
-  const { conda, apt, brew } = programs.packages
-  throw new SetupError(
-    [
-      `${programs.name} is needed, and could not be installed:`,
-      ...failures,
-      'Do one of these and try again:',
-      `  install micromamba, mamba or conda, with which Reprise fetches ${conda} without root`,
-      `  sudo apt-get install ${apt}`,
-      `  brew install ${brew}`,
-      '  set AMQP_URL and DATABASE_URL to servers that you have',
-    ].join('\n'),
-  )
-}
-
-const installers = { conda: fromConda, system: fromSystem }
-
-function findInstalled<Found>(programs: Programs<Found>): Found | undefined {
-  for (const folder of programs.systemFolders()) {
-    const found = programs.findIn(folder)
-    if (found) return found
-  }
-  return undefined
-}
+// Debian starts a server when it is installed, RabbitMQ on all interfaces. We want only its programs, and
+// policy-rc.d is the way to say so. Ours forbids nothing outside this script, even if it were left behind.
+const APT_INSTALL = `
+policy=/usr/sbin/policy-rc.d
+if [ ! -e $policy ]; then
+  trap 'rm -f $policy' EXIT
+  trap 'exit 130' INT TERM HUP
+  printf '#!/bin/sh\\n[ -z "$REPRISE_INSTALLING" ] || exit 101\\n' > $policy
+  chmod 755 $policy
+fi
+export REPRISE_INSTALLING=1 DEBIAN_FRONTEND=noninteractive PATH="$PATH:/usr/sbin:/sbin"
+[ -e "/etc/init.d/$1" ] || is_new=1
+apt-get -qq update
+apt-get -qq install --no-install-recommends "$1" || exit
+[ -z "$is_new" ] || update-rc.d "$1" disable || true
+`
 
 function cacheFolder(): string {
   const { REPRISE_CACHE_DIR, XDG_CACHE_HOME } = process.env
@@ -64,7 +36,8 @@ function cacheFolder(): string {
   return join(isRoot() ? '/var/cache' : XDG_CACHE_HOME || join(homedir(), '.cache'), 'reprise')
 }
 
-async function fromConda<Found>(programs: Programs<Found>, log: Log): Promise<Found> {
+/** A server's programs from the cache folder, fetched from conda-forge the first time. Needs no root. */
+export async function installFromConda<T extends Found>(programs: Programs<T>, log: Log): Promise<T> {
   const spec = programs.packages.conda
   const cache = cacheFolder()
   const prefix = join(cache, spec.replace('=', '-'))
@@ -73,24 +46,13 @@ async function fromConda<Found>(programs: Programs<Found>, log: Log): Promise<Fo
     const tool = ['micromamba', 'mamba', 'conda'].find((name) => which(name))
     if (!tool) throw new Error('There is no micromamba, mamba or conda on the PATH.')
     log(`Installing ${programs.name} (${spec}) from conda-forge into ${prefix}`)
-    mkdirSync(cache, { recursive: true })
+    await run(`Creating ${cache}`, ['mkdir', '-p', cache])
     let unlock
     while (!(unlock = tryLock(`${prefix}.lock`))) await sleep(200)
     try {
       if (!existsSync(complete)) {
         rmSync(prefix, { recursive: true, force: true })
-        await run([
-          tool,
-          'create',
-          '--yes',
-          '--quiet',
-          '--prefix',
-          prefix,
-          '--override-channels',
-          '--channel',
-          'conda-forge',
-          spec,
-        ])
+        await run(tool, [tool, 'create', '-qy', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec])
         writeFileSync(complete, '')
       }
     } finally {
@@ -104,41 +66,42 @@ async function fromConda<Found>(programs: Programs<Found>, log: Log): Promise<Fo
   )
 }
 
-async function fromSystem<Found>(programs: Programs<Found>, log: Log): Promise<Found> {
-  const commands = systemCommands(programs.packages)
-  const shown = commands.map((command) => command.join(' ')).join(' && ')
+/** Installs a server for the whole system, with apt-get or brew. On a terminal it asks first. */
+export async function installFromSystem<T extends Found>(programs: Programs<T>, log: Log): Promise<T> {
+  const [shown, command] = systemCommand(programs)
   if (process.stdin.isTTY && !(await agreed(`${programs.name} is missing. Run "${shown}"? [y/N] `))) {
     throw new Error(`You declined "${shown}".`)
   }
   log(`Installing ${programs.name}: ${shown}`)
-  for (const command of commands) await run(command)
-  const found = findInstalled(programs)
+  await run(`"${shown}"`, command)
+  const found = findPrograms(programs)
   if (found) return found
-  throw new Error(`"${shown}" succeeded, but its programs were not found. Put them on the PATH.`)
+  throw new Error(`"${shown}" succeeded, but gave no programs that are recent enough and can be found on the PATH.`)
 }
 
-function systemCommands({ apt, brew }: Programs<unknown>['packages']): string[][] {
+function systemCommand({ packages: { apt, brew } }: Programs): [shown: string, command: string[]] {
   if (which('apt-get')) {
-    if (!isRoot() && !which('sudo')) throw new Error('apt-get needs root, and there is no sudo.')
-    const sudo = isRoot() ? [] : process.stdin.isTTY ? ['sudo'] : ['sudo', '--non-interactive']
-    return [
-      [...sudo, 'apt-get', 'update'],
-      [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', 'install', '--yes', '--no-install-recommends', apt],
-    ]
+    const command = ['/bin/sh', '-c', APT_INSTALL, 'sh', apt]
+    if (isRoot()) return [`apt-get install ${apt}`, command]
+    const sudo = process.stdin.isTTY ? ['sudo'] : ['sudo', '--non-interactive']
+    if (which('sudo')) return [`sudo apt-get install ${apt}`, [...sudo, ...command]]
+    if (!which('brew')) throw new Error('apt-get needs root, and there is no sudo.')
   }
-  if (which('brew')) return [['brew', 'install', brew]]
+  if (which('brew')) return [`brew install ${brew}`, ['brew', 'install', brew]]
   throw new Error('There is no apt-get or brew on the PATH.')
 }
 
 async function agreed(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, terminal: false })
-  const answer = await terminal.question(question)
-  terminal.close()
-  return /^y(es)?$/i.test(answer.trim())
+  process.stderr.write(question)
+  const lines = createInterface({ input: process.stdin })
+  const { value = '' } = (await lines[Symbol.asyncIterator]().next()) as { value?: string }
+  lines.close()
+  return /^y(es)?$/i.test(value.trim())
 }
 
-async function run([command = '', ...args]: string[]): Promise<void> {
-  const child = spawn(command, args, { stdio: ['ignore', process.stderr, process.stderr] })
+async function run(what: string, command: string[]): Promise<void> {
+  // Under a stricter umask, the account that runs PostgreSQL could not read what root installs.
+  const child = spawn('/bin/sh', ['-c', 'umask 022; exec "$@"', 'sh', ...command], { stdio: ['ignore', 2, 2] })
   await once(child, 'exit')
-  if (child.exitCode !== 0) throw new Error(`"${command} ${args.join(' ')}" failed; its output is above.`)
+  if (child.exitCode !== 0) throw new Error(`${what} failed; its output is above.`)
 }

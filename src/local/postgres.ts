@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import {
   closeSync,
@@ -6,7 +6,6 @@ import {
   lchownSync,
   mkdirSync,
   openSync,
-  readdirSync,
   renameSync,
   rmSync,
   statSync,
@@ -16,8 +15,9 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { SetupError } from '../setup-error.js'
 import { postgresAccount } from './account.js'
+import { atDeath } from './at-death.js'
 import { Daemon, type DaemonSpec } from './daemon.js'
-import { locate } from './install.js'
+import { locate } from './locate.js'
 import { launch, type PrivateServer, type PrivateServerOptions } from './private-server.js'
 import { postgresPrograms } from './programs.js'
 import { LOOPBACK } from './server-home.js'
@@ -37,41 +37,36 @@ export interface PostgresOptions extends PrivateServerOptions {
 
 /** Starts a private PostgreSQL on loopback, with its default, durable settings. Installs it first if need be. */
 export async function startPostgres({ dir, log, config, files = {} }: PostgresOptions = {}): Promise<Postgres> {
-  const bin = await locate(postgresPrograms, log)
+  const { bin } = await locate(postgresPrograms, { dir, log })
   const program = (name: string): string => join(bin, name)
   const account = postgresAccount()
+  const options = { ...account, cwd: '/', env: { PATH: process.env.PATH, LC_ALL: 'C' } }
+  const put = (path: string, content: string): void => {
+    rmSync(path, { force: true })
+    writeFileSync(path, content, { mode: 0o600, flag: 'wx' })
+    if (account) lchownSync(path, account.uid, account.gid)
+  }
 
   return launch(dir, async (home, defer) => {
     const password = home.secret('password')
     const port = await home.port('port')
     const cluster = home.path('cluster')
-    const data = join(cluster, 'data')
     mkdirSync(cluster, { recursive: true, mode: 0o700 })
+    if (account && statSync(cluster).uid !== account.uid) {
+      execFileSync('chown', ['-R', `${account.uid}:${account.gid}`, cluster])
+    }
+    // Root's folders are closed to the server's account, so it enters its own through an inherited descriptor.
     const inherit = openSync(cluster, 'r')
     defer(() => closeSync(inherit))
-    // Root's folders are closed to the server's account, so it enters its own through an inherited descriptor.
-    const reachable = account && process.platform === 'linux' ? '/proc/self/fd/3' : cluster
-    const options = { ...account, cwd: '/', env: { PATH: process.env.PATH, LC_ALL: 'C' } }
-    const handOver = (path: string): void => account && lchownSync(path, account.uid, account.gid)
-    const put = (path: string, content: string): void => {
-      rmSync(path, { force: true })
-      writeFileSync(path, content, { mode: 0o600, flag: 'wx' })
-      handOver(path)
-    }
+    const entrance = account ? '/proc/self/fd/3' : cluster
 
-    if (account && statSync(cluster).uid !== account.uid) {
-      for (const name of ['.', ...readdirSync(cluster, { recursive: true, encoding: 'utf8' })])
-        handOver(join(cluster, name))
-    }
+    const data = join(cluster, 'data')
     if (!existsSync(data)) {
       // Made under another name, so that an interrupted first start leaves no half-made data behind.
       rmSync(`${data}.new`, { recursive: true, force: true })
       put(join(cluster, 'password'), password)
-      const args = [
-        `--pgdata=${reachable}/data.new`,
-        `--pwfile=${reachable}/password`,
-        ...(home.temporary ? ['--no-sync'] : []),
-      ]
+      const args = [`--pgdata=${entrance}/data.new`, `--pwfile=${entrance}/password`]
+      if (home.temporary) args.push('--no-sync')
       await initdb({ command: program('initdb'), args, options, inherit })
       renameSync(`${data}.new`, data)
     }
@@ -81,11 +76,12 @@ export async function startPostgres({ dir, log, config, files = {} }: PostgresOp
     const daemon = new Daemon({
       name: 'PostgreSQL',
       command: program('postgres'),
-      args: ['-D', `${reachable}/data`, ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`)],
+      args: ['-D', `${entrance}/data`, ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`)],
       options,
       inherit,
       logFile: home.path('server.log'),
       ready: /ready to accept connections/,
+      busy: /pre-existing shared memory block|lock file "postmaster.pid" already exists/,
       stopSignal: 'SIGINT',
       abortSignal: 'QUIT',
     })
@@ -93,14 +89,15 @@ export async function startPostgres({ dir, log, config, files = {} }: PostgresOp
   })
 }
 
-async function initdb({
-  command,
-  args,
-  options,
-  inherit,
-}: Pick<DaemonSpec, 'command' | 'args' | 'options' | 'inherit'>): Promise<void> {
-  const fixed = [`--username=${USER}`, '--auth=scram-sha-256', '--encoding=UTF8', '--no-locale']
-  const child = spawn(command, [...fixed, ...args], { ...options, stdio: ['ignore', 'ignore', 'pipe', inherit] })
-  const [complaint] = await Promise.all([text(child.stderr!), once(child, 'exit')])
+async function initdb(spec: Pick<DaemonSpec, 'command' | 'args' | 'options' | 'inherit'>): Promise<void> {
+  const args = [`--username=${USER}`, '--auth=scram-sha-256', '--encoding=UTF8', '--no-locale', ...spec.args]
+  const child = spawn(spec.command, args, {
+    ...spec.options,
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', spec.inherit],
+  })
+  await once(child, 'spawn')
+  const cancel = atDeath('kill -s QUIT -- "-$1"', String(child.pid))
+  const [complaint] = await Promise.all([text(child.stderr!), once(child, 'exit')]).finally(cancel)
   if (child.exitCode !== 0) throw new SetupError(`PostgreSQL could not create its data folder:\n${complaint.trim()}`)
 }

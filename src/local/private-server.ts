@@ -1,13 +1,10 @@
+import { SetupError } from '../setup-error.js'
 import type { Daemon } from './daemon.js'
-import type { Log } from './install.js'
+import type { LocateOptions } from './locate.js'
 import { ServerHome } from './server-home.js'
 
 /** What both private servers take. */
-export interface PrivateServerOptions {
-  /** Keeps the data in this folder. By default it goes to a temporary one, which `close()` removes. */
-  dir?: string
-  /** Told what is being installed. Default: standard error. */
-  log?: Log
+export interface PrivateServerOptions extends LocateOptions {
   /** More lines of postgresql.conf or rabbitmq.conf, which override ours. */
   config?: Record<string, string | number | boolean>
 }
@@ -60,6 +57,7 @@ export async function launch<Details extends { url: string; port: number }>(
     }
   } catch (error) {
     await close()
+    if (error instanceof SetupError && dir) error.message += `\nTo start afresh, without its data, delete ${home.dir}.`
     throw error
   }
 }

@@ -3,7 +3,7 @@ import { createHash, randomBytes } from 'node:crypto'
 import { delimiter, join } from 'node:path'
 import { promisify } from 'node:util'
 import { Daemon } from './daemon.js'
-import { locate } from './install.js'
+import { locate } from './locate.js'
 import { type Defer, launch, type PrivateServer, type PrivateServerOptions } from './private-server.js'
 import { rabbitPrograms } from './programs.js'
 import { LOOPBACK, type ServerHome } from './server-home.js'
@@ -39,7 +39,7 @@ export interface RabbitOptions extends PrivateServerOptions {
 
 /** Starts a private RabbitMQ node that listens on loopback alone. Installs it first if need be. */
 export async function startRabbit(options: RabbitOptions = {}): Promise<Rabbit> {
-  const { sbin, erlang } = await locate(rabbitPrograms, options.log)
+  const { sbin, erlang } = await locate(rabbitPrograms, options)
 
   const rabbit: Rabbit = await launch(options.dir, async (home, defer) => {
     const cluster = options.join?.cluster ?? (await foundCluster(home, erlang, defer))

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { setting } from '../settings.js'
 import type { ServerUrls } from './dev-state.js'
-import { locate } from './install.js'
+import { locate } from './locate.js'
 import { type Postgres, startPostgres } from './postgres.js'
 import { postgresPrograms, rabbitPrograms } from './programs.js'
 import { type Rabbit, type RabbitOptions, startRabbit } from './rabbit.js'
@@ -23,27 +23,35 @@ export interface Servers extends Database, ServerUrls {
   rabbit?: Rabbit
 }
 
+const within = (name: string, options: ServersOptions): ServersOptions => ({
+  ...options,
+  dir: options.dir && join(options.dir, name),
+})
+
 /** The server that DATABASE_URL names, or else a private PostgreSQL. */
-export async function startDatabase({ dir, log }: Pick<ServersOptions, 'dir' | 'log'> = {}): Promise<Database> {
+export async function startDatabase(options: Pick<ServersOptions, 'dir' | 'log'> = {}): Promise<Database> {
   const databaseUrl = setting('databaseUrl')
   if (databaseUrl) return { databaseUrl, stop: async () => {} }
-  const postgres = await startPostgres({ dir: dir && join(dir, 'postgres'), log })
+  const postgres = await startPostgres(within('postgres', options))
   return { databaseUrl: postgres.url, postgres, stop: () => postgres.close() }
 }
 
-async function startBroker({ dir, ...options }: ServersOptions): Promise<Pick<Servers, 'amqpUrl' | 'rabbit' | 'stop'>> {
+async function startBroker(options: ServersOptions): Promise<Pick<Servers, 'amqpUrl' | 'rabbit' | 'stop'>> {
   const amqpUrl = setting('amqpUrl')
   if (amqpUrl) return { amqpUrl, stop: async () => {} }
-  const rabbit = await startRabbit({ ...options, dir: dir && join(dir, 'rabbitmq') })
+  const rabbit = await startRabbit(within('rabbitmq', options))
   return { amqpUrl: rabbit.url, rabbit, stop: () => rabbit.close() }
+}
+
+/** Installs what `startServers` lacks, in turn: package managers take locks and ask questions. */
+export async function installServers(options: ServersOptions = {}): Promise<void> {
+  if (!setting('databaseUrl')) await locate(postgresPrograms, within('postgres', options))
+  if (!setting('amqpUrl')) await locate(rabbitPrograms, within('rabbitmq', options))
 }
 
 /** The servers that AMQP_URL and DATABASE_URL name, and a private one for each that is not named. */
 export async function startServers(options: ServersOptions = {}): Promise<Servers> {
-  // Installing comes first and in turn: package managers take locks and ask questions.
-  if (!setting('databaseUrl')) await locate(postgresPrograms, options.log)
-  if (!setting('amqpUrl')) await locate(rabbitPrograms, options.log)
-
+  await installServers(options)
   const starting = [startDatabase(options), startBroker(options)] as const
   const stop = async (): Promise<void> => {
     const started = (await Promise.allSettled(starting)).filter((outcome) => outcome.status === 'fulfilled')

@@ -1,0 +1,100 @@
+import { once } from 'node:events'
+import { relative } from 'node:path'
+import { type Command, Option } from 'commander'
+import { runDemo } from '../local/demo.js'
+import { claimDevFolder, type DevFolder } from '../local/dev-state.js'
+import { installServers, type Servers, startServers } from '../local/servers.js'
+import { type SettingName, settings } from '../settings.js'
+import { describeError, withoutSecrets } from '../setup-error.js'
+import { withSettings } from './setting-flags.js'
+import { startWorker } from './start-worker.js'
+
+interface DevOptions {
+  app?: string
+  demo?: boolean
+}
+
+/** One Ctrl-C can arrive twice, from the terminal and from npm. Only a later signal is a second request. */
+const ECHO_MS = 1000
+
+export function define(command: Command): void {
+  let folder: DevFolder
+  command
+    .description('Start private servers with their data in .reprise/, a worker and the console. Ctrl-C stops them all.')
+    .option('--app <file>', 'serve the app in this TypeScript or JavaScript file')
+    .addOption(new Option('--demo', 'send a lock request and its resend, and print both replies').conflicts('app'))
+    // Before the settings are read, or they would adopt the servers of a `dev` in a folder above.
+    .hook('preAction', () => {
+      folder = claimDevFolder()
+      process.once('exit', () => folder.release())
+    })
+  withSettings(command, ...(Object.keys(settings) as SettingName[])).action(async (options: DevOptions) => {
+    await installServers({ dir: folder.dir })
+    await runUntil(stopSignal(), folder, options)
+    // An app may hold timers or connections of its own.
+    process.exit()
+  })
+}
+
+async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: DevOptions): Promise<void> {
+  const stopped = once(stop, 'abort')
+  const running: { stop(): Promise<void> }[] = []
+  const keep = <T extends (typeof running)[number]>(part: T): T => {
+    running.unshift(part)
+    stop.throwIfAborted()
+    return part
+  }
+  try {
+    console.log('Starting...')
+    const servers = keep(await startServers({ dir: folder.dir }))
+    Object.assign(process.env, { AMQP_URL: servers.amqpUrl, DATABASE_URL: servers.databaseUrl })
+    keep(await startWorker({ app }))
+    const { startConsole } = await import('../console/index.js')
+    const page = keep(await startConsole({}))
+    folder.announce(servers)
+    if (demo) await runDemo(console.log, stop)
+    console.log(directions(servers, page.url, folder))
+    await stopped
+  } catch (error) {
+    if (!stop.aborted) throw error
+  } finally {
+    for (const part of running) await part.stop().catch(reportStopFailure)
+  }
+}
+
+function reportStopFailure(error: unknown): void {
+  console.error(`reprise: ${describeError(error)}`)
+  process.exitCode = 1
+}
+
+/** Aborts on the first signal. A second one exits at once, which also ends the servers. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController()
+  let firstAt: number | undefined
+  const onSignal = (): void => {
+    if (firstAt !== undefined) return Date.now() - firstAt > ECHO_MS ? process.exit(130) : undefined
+    firstAt = Date.now()
+    controller.abort()
+    console.log('\nStopping... (Ctrl-C again does not wait)')
+  }
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal)
+  return controller.signal
+}
+
+function directions(
+  { amqpUrl, databaseUrl, rabbit, postgres }: Servers,
+  consoleUrl: string,
+  { dir }: DevFolder,
+): string {
+  const origin = (isPrivate: unknown, variable: string): string => (isPrivate ? 'private' : `from ${variable}`)
+  return `
+Reprise is serving. Ctrl-C stops it.
+  RabbitMQ    ${withoutSecrets(amqpUrl)} (${origin(rabbit, 'AMQP_URL')})
+  PostgreSQL  ${withoutSecrets(databaseUrl)} (${origin(postgres, 'DATABASE_URL')})
+  Console     ${consoleUrl}
+
+In another terminal, commands in this folder find these servers by themselves:
+  npx reprise send --help
+  npx reprise locks list
+For your own programs, the URLs with their passwords are in ${relative('.', dir)}/servers.json.`
+}
