@@ -1,0 +1,8 @@
+export { SetupError } from '../setup-error.js'
+export { type Client, connect } from './client.js'
+export { CallError, OutcomeUnknownError, RefusedError, RejectedError, ReplyExpiredError } from './errors.js'
+export type { CallOptions, ClientOptions, RawRequest } from './options.js'
+export type { Outcome, Reply } from './reply.js'
+export { jsonRequest, xmlRequest } from './request.js'
+export type { InputOf, OutputOf } from './types.js'
+export { type HeldLock, type LockOptions, LockLostError, LockTimeoutError } from './with-lock.js'

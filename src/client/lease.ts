@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto'
+import { headerText } from '../protocol/headers.js'
+import { errorOf } from './errors.js'
+import type { CallOptions, RawRequest } from './options.js'
+import type { Reply } from './reply.js'
+import { jsonRequest } from './request.js'
+
+/** The part of a lease that is relied on. The rest lets work stop before another holder can start. */
+const TRUSTED_PART = 0.9
+const RELEASE_TIMEOUT_MS = 5000
+
+export type Requester = (request: RawRequest, options: CallOptions) => Promise<Reply>
+
+/** One would-be holder's requests for one general lock. */
+export class Lease {
+  /** Until when the last grant surely holds, on the clock of `performance.now()`. */
+  #safeUntil = 0
+  // Processes that share a login are one user, and only the holder tells them apart.
+  readonly #holder = randomUUID()
+
+  constructor(
+    private readonly requester: Requester,
+    private readonly lock: { id: string; 'doc-type': string },
+    readonly leaseMs: number,
+    private readonly onBehalfOf: number | undefined,
+  ) {}
+
+  /** How much longer the lock is surely ours. */
+  get remainingMs(): number {
+    return this.#safeUntil - performance.now()
+  }
+
+  /** Takes or renews the lock. Returns its fence, or nothing if another has it. */
+  async take(timeoutMs: number, signal?: AbortSignal): Promise<string | undefined> {
+    // The reply may be late, or a replay, but the grant cannot be older than the first send.
+    const sentAt = performance.now()
+    const reply = await this.#ask({ lock: true, timeout: Math.ceil(this.leaseMs) / 1000 }, timeoutMs, signal)
+    if (reply.status !== 200) throw errorOf(reply, undefined)
+    if ((reply.fields() as { status?: string }).status !== 'ok') return undefined
+    this.#safeUntil = sentAt + this.leaseMs * TRUSTED_PART
+    return headerText(reply.headers.fence)
+  }
+
+  /** Never throws: a lock that could not be released expires. */
+  async release(): Promise<void> {
+    await this.#ask({ lock: false }, Math.min(this.leaseMs, RELEASE_TIMEOUT_MS)).catch(() => {})
+  }
+
+  #ask(fields: object, timeoutMs: number, signal?: AbortSignal): Promise<Reply> {
+    const request = jsonRequest('general-lock', { ...this.lock, holder: this.#holder, ...fields })
+    return this.requester(request, { timeoutMs: Math.max(1, timeoutMs), signal, onBehalfOf: this.onBehalfOf })
+  }
+}
