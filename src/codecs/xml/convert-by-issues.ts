@@ -17,6 +17,9 @@ interface Place {
 /** A schema that stops at its first issue needs a round for each conversion. This keeps the time linear. */
 const maxRounds = 1000
 
+/** Longer text is no number or null. Otherwise text refused for its length, all zeros or spaces, could pass as one. */
+const longestScalar = 64
+
 /** Every text within that is exactly how a number or boolean prints, as that number or boolean. */
 function typedThroughout(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(typedThroughout)
@@ -26,14 +29,25 @@ function typedThroughout(value: unknown): unknown {
   return String(typed) === value ? (typed ?? value) : value
 }
 
+/** For a union, which objects to a list or object as a whole and names nothing within it. It stands or falls whole. */
+const guesses = new WeakSet<object>()
+
+function guess(value: object | undefined): unknown {
+  if (value === undefined) return undefined
+  const typed = typedThroughout(value) as object
+  guesses.add(typed)
+  return typed
+}
+
 function readingsOf(value: unknown, named: boolean): unknown[] {
-  const others: unknown[] = []
-  if (value === undefined) others.push([], null)
-  else if (isEmpty(value)) others.push([], typeof value === 'string' ? {} : '', null)
-  else if (typeof value === 'string') others.push(numberIn(value), booleanIn(value), itemsIn(value, named))
-  // A union objects to an object as a whole, and names none of its fields.
-  else if (isFields(value)) others.push(itemsIn(value, named), typedThroughout(value))
-  else if (Array.isArray(value)) others.push(typedThroughout(value))
+  const items = itemsIn(value, named)
+  let others: unknown[] = []
+  if (value === undefined) others = [[], null]
+  else if (typeof value === 'string' && value.length > longestScalar) others = [items, isEmpty(value) ? {} : undefined]
+  else if (isEmpty(value)) others = [[], typeof value === 'string' ? {} : '', null]
+  else if (typeof value === 'string') others = [numberIn(value), booleanIn(value), items, guess(items)]
+  else if (isFields(value)) others = [items, guess(value), guess(items)]
+  else if (Array.isArray(value)) others = [guess(value)]
   return [value, ...others.filter((reading) => reading !== undefined)]
 }
 
@@ -56,6 +70,8 @@ function mostTelling({ readings, objections }: Place): unknown {
 class Draft {
   private readonly root: Fields
   private readonly places = new Map<object, Map<string, Place>>()
+  /** What the schema has looked inside, and so has the right type. */
+  private readonly entered = new Set<unknown>()
 
   constructor(value: unknown) {
     this.root = { value: structuredClone(value) }
@@ -67,17 +83,18 @@ class Draft {
 
   /** @returns Whether anything was left to try. */
   revise(issues: readonly StandardSchemaV1.Issue[]): boolean {
+    const located = issues.map(({ path = [], message }) => ({ ...this.locate(path), message }))
     const objected = new Map<Place, string>()
-    const entered = new Set<unknown>()
-    for (const { path = [], message } of issues) {
-      const place = this.locate(path, entered)
-      if (place && !objected.has(place)) objected.set(place, message)
+    for (const { holder, key, message } of located) {
+      if (this.entered.has(getField(holder, key))) continue
+      if (Array.isArray(holder) && !(Number(key) < holder.length)) continue
+      const place = this.placeAt(holder, key)
+      if (!objected.has(place)) objected.set(place, message)
     }
     let changed = false
     for (const [place, message] of objected) {
       const { holder, key, readings, objections } = place
-      // A schema that looks inside a value is content with its type.
-      if (entered.has(getField(holder, key)) || readings.length === 1 || objections.length === readings.length) continue
+      if (readings.length === 1 || objections.length === readings.length) continue
       const tried = objections.push(message)
       const reading = tried < readings.length ? readings[tried] : mostTelling(place)
       if (reading === undefined) delete holder[key]
@@ -87,17 +104,20 @@ class Draft {
     return changed
   }
 
-  private locate(path: NonNullable<StandardSchemaV1.Issue['path']>, entered: Set<unknown>): Place | undefined {
+  private locate(path: NonNullable<StandardSchemaV1.Issue['path']>): { holder: Fields; key: string } {
     let holder = this.root
     let key = 'value'
     for (const step of path) {
       const inner = getField(holder, key)
-      if (typeof inner !== 'object' || inner === null) break
-      entered.add(inner)
+      if (typeof inner !== 'object' || inner === null || guesses.has(inner)) break
+      this.entered.add(inner)
       holder = inner as Fields
       key = String(typeof step === 'object' ? step.key : step)
     }
-    if (Array.isArray(holder) && !(Number(key) < holder.length)) return undefined
+    return { holder, key }
+  }
+
+  private placeAt(holder: Fields, key: string): Place {
     let places = this.places.get(holder)
     if (!places) this.places.set(holder, (places = new Map()))
     let place = places.get(key)
