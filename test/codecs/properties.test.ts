@@ -11,7 +11,14 @@ const holds = (arbitrary, predicate, numRuns = 1000) =>
     { seed: 20, numRuns },
   )
 
-const awkward = fc.constantFrom(...'<>&"\' \t\r\n;#]\x85\u2028\uFEFF😀', ']]>', '&amp;', '<!--', '007', 'true')
+const awkward = fc.constantFrom(
+  ...Array.from('<>&"\' \t\r\n;#]\x85\u2028\uFEFF😀'),
+  ']]>',
+  '&amp;',
+  '<!--',
+  '007',
+  'true',
+)
 const character = fc
   .string({ unit: 'binary', minLength: 1, maxLength: 1 })
   .filter((one) => one >= ' ' && !/[\uFFFE\uFFFF]/.test(one))
@@ -62,7 +69,7 @@ describe('any body', () => {
     holds(fc.uint8Array(), (bytes) => [decodeXml, decodeJson].map((decode) => outcome(decode, bytes)))
     const body = `<?xml version="1.0"?><request><op a="1" n:b='&lt;'><c>x<![CDATA[y]]></c><!--z--><c/><?p q?></op></request>`
     const pieces = [
-      ...`<>/&;"'=:!?-[] \n\0\u00A0\uFEFF\u1680`,
+      ...Array.from(`<>/&;"'=:!?-[] \n\0\u00A0\uFEFF\u1680`),
       '<c>',
       '</c>',
       '<c/>',
@@ -84,7 +91,7 @@ describe('any body', () => {
       }
       return expect(outcome(decodeJson, one)).to.deep.equal(parsed)
     }
-    holds(damaged(body, [...'{}[],:"\\ \n\t0.e-+x']), agrees, 5000)
+    holds(damaged(body, Array.from('{}[],:"\\ \n\t0.e-+x')), agrees, 5000)
   })
 
   // Work that grew with the square of the size would outlast the timeout.

@@ -16,7 +16,7 @@ describe('writing XML', () => {
     expect(xml.decodeReply(Buffer.from(body))).to.deep.equal(failure)
   })
 
-  const replies = {
+  const replies: Record<string, [unknown, string]> = {
     nothing: [undefined, '<op/>'],
     null: [null, '<op/>'],
     'a scalar': [5, '<op>5</op>'],

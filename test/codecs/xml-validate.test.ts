@@ -63,7 +63,7 @@ const accepted = {
   'an empty object': ['<op><a>\n</a></op>', o({ a: o({ b: z.int().optional() }) }), { a: {} }],
   nulls: [
     '<op a="" c="3"><d xsi:nil="1"/></op>',
-    z.record(z.enum([...'abcd']), z.int().nullable()),
+    z.record(z.enum(['a', 'b', 'c', 'd']), z.int().nullable()),
     { a: null, b: null, c: 3, d: null },
   ],
   'empty text that may be null': ['<op a=""/>', o({ a: z.string().nullable() }), { a: '' }],
