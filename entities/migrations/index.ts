@@ -4,6 +4,7 @@ import { heldMessages } from './held-messages.js'
 import { locks } from './locks.js'
 import { downScript, type Migration, upScript } from './migration.js'
 import { replies } from './replies.js'
+import { tickets } from './tickets.js'
 import { users } from './users.js'
 import { workers } from './workers.js'
 
@@ -13,6 +14,7 @@ export const allMigrations = (options?: ReplyTableOptions): Migration[] => [
   replies(replyTableName(options)),
   heldMessages,
   locks,
+  tickets,
   workers,
 ]
 

@@ -1,0 +1,5 @@
+export { TicketEntity, type TicketRow } from '../../entities/ticket.js'
+export { type TicketHandlers, ticketHandlers, type TicketOptions } from './operations.js'
+export type { TicketIssueReply, TicketIssueRequest, TicketUseReply, TicketUseRequest } from './operations.js'
+export { purgeTickets } from './purge.js'
+export { requireTicket, type UsedSlotOptions } from './spend.js'

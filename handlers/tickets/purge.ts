@@ -1,0 +1,22 @@
+import type { PurgeTask } from '../../src/index.js'
+import { asJson, readJson } from '../common/sql.js'
+import { sweep } from '../common/sweep.js'
+import { changeSlots } from './slots.js'
+
+const expiredStatement = `
+  WITH gone AS (
+    DELETE FROM reprise.tickets WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM reprise.tickets WHERE expires_at < statement_timestamp() - interval '24 hours'
+      ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED
+    )) RETURNING user_id, scope
+  ),
+  shrunk AS (${changeSlots('SELECT *, false, 0, -1 FROM gone')})
+  SELECT ${asJson('count(*)')} FROM gone`
+
+const purgeEmptySlots = sweep('reprise.ticket_slots', 'size = 0')
+
+/** Deletes unspent tickets a day after they expired, and then slots that are empty. */
+export const purgeTickets: PurgeTask = async (sql, limit) => {
+  const count = readJson<number>(await sql(expiredStatement, [limit]))
+  return count < limit ? count + (await purgeEmptySlots(sql, limit - count)) : count
+}
