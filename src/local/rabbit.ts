@@ -33,7 +33,7 @@ export interface RabbitOptions extends PrivateServerOptions {
   impersonate?: boolean
   /** More logins, with the URL's password. None of them can impersonate. */
   logins?: readonly string[]
-  /** Joins the cluster of this node, which must be closed last. */
+  /** Joins the cluster of this node, which must be closed last. A node restarts only while a majority runs. */
   join?: Rabbit
 }
 
