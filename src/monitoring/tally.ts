@@ -1,5 +1,6 @@
 // Plain numbers, because these listeners run for every request. Metrics and samples read them when they are due.
 import type { Answered, Events, ParkCause } from '../engine/events.js'
+import { PARK_CAUSES } from '../operations/park-causes.js'
 
 /** How a request ended: 200, a stored reply, 4xx, 500 or 503. */
 export const OUTCOMES = ['ok', 'replayed', 'refused', 'failed', 'unavailable'] as const
@@ -49,15 +50,7 @@ export class OperationTally {
 export class Tally {
   readonly operations = new Map<string, OperationTally>()
   // Every cause starts at zero, for an alert on an increase would miss the first of a series that was absent.
-  readonly parked: Record<ParkCause, number> = {
-    invalid: 0,
-    refused: 0,
-    failed: 0,
-    crash: 0,
-    'reply-refused': 0,
-    unroutable: 0,
-    undeliverable: 0,
-  }
+  readonly parked = Object.fromEntries(Object.keys(PARK_CAUSES).map((cause) => [cause, 0])) as Record<ParkCause, number>
   relayed = 0
   repliesLost = 0
 

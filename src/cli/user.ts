@@ -1,0 +1,59 @@
+import { type Command, Option } from 'commander'
+import type { Sql } from '../database/sql.js'
+import { addUser, findLogin, grant, listUsers, revoke, type UserName } from '../operations/users.js'
+import { whole } from '../settings.js'
+import { SetupError } from '../setup-error.js'
+import { withSettings } from './setting-flags.js'
+import { printable, printTable } from './table.js'
+import { withDatabase } from './with-database.js'
+
+interface Naming {
+  as?: 'login' | 'number'
+}
+
+/** Digits are a number, unless a login of those digits makes that a guess. */
+async function userNamed(sql: Sql, text: string, { as }: Naming): Promise<UserName> {
+  if (as === 'login' || (!as && !/^\d+$/.test(text))) return text
+  const number = whole(0)(text)
+  const namesake = as ? undefined : await findLogin(sql, text)
+  if (!namesake || namesake.user === number) return number
+  throw new SetupError(`${text} is also the login of user ${namesake.user}. Add --as login or --as number.`)
+}
+
+export function define(command: Command): void {
+  const subcommand = (name: string, description: string): Command =>
+    withSettings(command.command(name).description(description), 'databaseUrl')
+  const onRight = (name: string, description: string): Command =>
+    subcommand(name, description)
+      .argument('<user>', 'a number or a login, also one not seen yet')
+      .argument('<right>', 'such as r_admin, r_unlock or r_delegate')
+      .addOption(new Option('--as <kind>', 'how to read a <user> of digits').choices(['login', 'number']))
+
+  subcommand('add', 'give a broker login its number, before its first request')
+    .argument('<login>')
+    .option('--id <number>', 'the number, below 2000000000', whole(0))
+    .addOption(new Option('--same-as <login>', 'make both logins one user, to rotate credentials').conflicts('id'))
+    .action((login: string, options: { id?: number; sameAs?: string }) =>
+      withDatabase(async (pool) => printTable([await addUser(pool, login, options)])),
+    )
+
+  subcommand('list', 'list users with their logins and rights')
+    .option('--json', 'print JSON')
+    .action(({ json }: { json?: boolean }) =>
+      withDatabase(async ({ sql }) => printTable(await listUsers(sql), { json, empty: 'No users yet.' })),
+    )
+
+  onRight('grant', 'give a user a right').action((name: string, right: string, naming: Naming) =>
+    withDatabase(async (pool) => {
+      const user = await grant(pool, await userNamed(pool.sql, name, naming), right)
+      printTable(await listUsers(pool.sql, user))
+    }),
+  )
+
+  onRight('revoke', 'take a right from a user').action((name: string, right: string, naming: Naming) =>
+    withDatabase(async (pool) => {
+      const had = await revoke(pool, await userNamed(pool.sql, name, naming), right)
+      console.log(printable(had ? `Revoked ${right} from ${name}.` : `Nothing changed: ${name} did not have ${right}.`))
+    }),
+  )
+}
