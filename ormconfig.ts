@@ -1,0 +1,14 @@
+// For TypeORM's own CLI: npx tsx node_modules/typeorm/cli.js -d ormconfig.ts migration:show
+import { entities } from './entities/index.js'
+import { migrations } from './entities/migrations/index.js'
+import { createDataSource } from './src/database/data-source.js'
+import { findDevServers } from './src/local/dev-state.js'
+import { setting } from './src/settings.js'
+
+export default createDataSource({
+  url: setting('databaseUrl') ?? findDevServers()?.databaseUrl,
+  entities: entities(),
+  migrations: migrations(),
+  // Not TypeORM's default, "migrations", which may be the ledger of an app in the same database.
+  migrationsTableName: 'reprise_migrations',
+})
