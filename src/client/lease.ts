@@ -13,8 +13,8 @@ export type Requester = (request: RawRequest, options: CallOptions) => Promise<R
 
 /** One would-be holder's requests for one general lock. */
 export class Lease {
-  /** Until when the last grant surely holds, on the clock of `performance.now()`. */
-  #safeUntil = 0
+  /** When the last request that was granted was first sent, on the clock of `performance.now()`. */
+  #grantedAt = -Infinity
   // Processes that share a login are one user, and only the holder tells them apart.
   readonly #holder = randomUUID()
 
@@ -25,9 +25,14 @@ export class Lease {
     private readonly onBehalfOf: number | undefined,
   ) {}
 
+  /** The most time that can have passed since the last grant. */
+  get ageMs(): number {
+    return performance.now() - this.#grantedAt
+  }
+
   /** How much longer the lock is surely ours. */
   get remainingMs(): number {
-    return this.#safeUntil - performance.now()
+    return this.leaseMs * TRUSTED_PART - this.ageMs
   }
 
   /** Takes or renews the lock. Returns its fence, or nothing if another has it. */
@@ -37,7 +42,7 @@ export class Lease {
     const reply = await this.#ask({ lock: true, timeout: Math.ceil(this.leaseMs) / 1000 }, timeoutMs, signal)
     if (reply.status !== 200) throw errorOf(reply, undefined)
     if ((reply.fields() as { status?: string }).status !== 'ok') return undefined
-    this.#safeUntil = sentAt + this.leaseMs * TRUSTED_PART
+    this.#grantedAt = sentAt
     return headerText(reply.headers.fence)
   }
 

@@ -62,9 +62,9 @@ export async function withLock<T>(
     lost.signal.throwIfAborted()
     return result
   } catch (error) {
-    throw lost.signal.aborted
-      ? Object.assign(lost.signal.reason as Error, error !== lost.signal.reason && { cause: error })
-      : error
+    if (!lost.signal.aborted || error === lost.signal.reason) throw error
+    // The work most likely failed because its signal aborted, and the loss is what the caller must hear of.
+    throw new LockLostError((lost.signal.reason as Error).message, { cause: error })
   } finally {
     finished.abort()
     // A renewal that overtook the release would take the lock again.
@@ -108,7 +108,7 @@ async function acquire(lease: Lease, name: string, waitMs: number, signal: Abort
 /** Keeps the lock until `finished`, or says why it could not. No wait in it outlasts the lease. */
 async function renew(lease: Lease, fence: string, finished: AbortSignal, lose: (why: string) => void): Promise<void> {
   for (let failures = 0; ;) {
-    const pause = failures ? backoff(failures, 25, 1000) : lease.remainingMs - lease.leaseMs * 0.57
+    const pause = failures ? backoff(failures, 25, 1000) : lease.leaseMs / 3 - lease.ageMs
     await sleep(Math.max(1, Math.min(pause, lease.remainingMs)), undefined, { signal: finished }).catch(() => {})
     if (finished.aborted) return
     if (lease.remainingMs <= 0) return lose('it could not be renewed in time')

@@ -1,4 +1,3 @@
-import { Buffer } from 'node:buffer'
 import { once } from 'node:events'
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net'
 
@@ -85,7 +84,7 @@ export class TcpProxy {
    * @param options.deliver Whether the chunk with the pattern still arrives. No answer to it does. Default: no.
    */
   cutOn(
-    pattern: string | Buffer,
+    pattern: string | Uint8Array,
     { direction = 'to-server', deliver = false }: { direction?: Direction; deliver?: boolean } = {},
   ): Promise<void> {
     return new Promise((sprung) => this.#traps.add({ pattern: Buffer.from(pattern), direction, deliver, sprung }))

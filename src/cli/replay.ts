@@ -1,0 +1,140 @@
+import type { Command } from 'commander'
+import { replyTableSql } from '../../entities/reply-table.js'
+import { lockHandlers } from '../../handlers/locks/index.js'
+import { ticketHandlers } from '../../handlers/tickets/index.js'
+import { Broker } from '../amqp/broker.js'
+import { connect } from '../client/index.js'
+import { initialize } from '../database/data-source.js'
+import type { Sql } from '../database/sql.js'
+import { Desk } from '../desk/desk.js'
+import type { App } from '../engine/app.js'
+import { createLogger } from '../logger.js'
+import { countAnswered } from '../replay/answered.js'
+import { byBroker } from '../replay/by-broker.js'
+import { check, type Checked } from '../replay/check.js'
+import { direct } from '../replay/direct.js'
+import type { Rules } from '../replay/interpret.js'
+import { retryingRefused, type Runner } from '../replay/runner.js'
+import { Schedule } from '../replay/schedule.js'
+import { restoreSenders } from '../replay/senders.js'
+import { Spool } from '../replay/spool.js'
+import { setting } from '../settings.js'
+import { describeError, SetupError } from '../setup-error.js'
+import { loadApp } from './load-app.js'
+import { type ReplayFlags, withReplayFlags } from './replay-flags.js'
+import { ReplayReport, requests } from './replay-report.js'
+import { withSettings } from './setting-flags.js'
+import { printable } from './table.js'
+import { withDatabase } from './with-database.js'
+
+const warn = (message: string): void => console.error(printable(message))
+
+export function define(command: Command): void {
+  withReplayFlags(
+    command.argument('<path...>', 'JSON Lines files, XML files, folders of them, or - for standard input'),
+  )
+  withSettings(command, 'amqpUrl', 'amqpCaFile', 'queue', 'databaseUrl', 'replyTable', 'maxBodyBytes', 'maxDepth')
+  command.action(async (paths: string[], flags: ReplayFlags) => {
+    if (flags.sender !== undefined && !flags.direct) throw new SetupError('--sender goes with --direct.')
+    const app = flags.app !== undefined || flags.direct ? await loadApp(flags.app) : undefined
+    const spool = new Spool()
+    try {
+      const checked = await check(paths, rulesOf(flags, app), spool, warn)
+      const batch = { flags, app, spool, ...checked }
+      if (checked.journal && flags.retryRefused) {
+        throw new SetupError('--retry-refused is not for a journal: what callers were told must stand.')
+      }
+      await (flags.dryRun ? preview(batch) : flags.direct ? runDirect(batch, app!) : runByBroker(batch))
+    } finally {
+      spool.close()
+      if (app?.dataSource.isInitialized) await app.dataSource.destroy()
+    }
+  })
+}
+
+interface Batch extends Checked {
+  flags: ReplayFlags
+  app: App | undefined
+  spool: Spool
+}
+
+function rulesOf({ batch, direct = false, concurrency, since, until, operation }: ReplayFlags, app?: App): Rules {
+  const locks = lockHandlers()
+  return {
+    batch,
+    direct,
+    handlers: app?.handlers ?? { ...locks, ...ticketHandlers() },
+    complete: app !== undefined,
+    // An app's key promises order, not independence: a transfer may spend what one of another key brought in.
+    trustsKey: (name) => concurrency !== undefined || Object.hasOwn(locks, name),
+    maxBodyBytes: app?.maxBodyBytes ?? setting('maxBodyBytes'),
+    maxDepth: app?.maxDepth ?? setting('maxDepth'),
+    operations: operation,
+    since,
+    until,
+  }
+}
+
+/** The login is part of each request's key, so a direct run shares its stored replies with one by the broker. */
+function loginOf({ flags, journal }: Batch): string | undefined {
+  if (journal) return undefined
+  if (flags.sender !== undefined) return flags.sender
+  if (setting('amqpUrl')) return new Broker({}).login
+  throw new SetupError('Set AMQP_URL, or with --direct give --sender LOGIN, to say who sends these lines.')
+}
+
+const sqlOf =
+  (target: Pick<App['dataSource']['manager'], 'query'>): Sql =>
+  (text, values) =>
+    target.query(text, values && [...values])
+
+async function preview(batch: Batch): Promise<void> {
+  const { app, spool } = batch
+  warn(`${requests(spool.size)} checked. Nothing was sent.`)
+  if (!app && !setting('databaseUrl')) return warn('Set DATABASE_URL to see how many are already answered.')
+  const count = (sql: Sql) => countAnswered(sql, replyTableSql(app), spool, loginOf(batch))
+  try {
+    const { answered, refused } = await (app
+      ? count(sqlOf(await initialize(app.dataSource)))
+      : withDatabase(({ sql }) => count(sql)))
+    warn(`${spool.size - answered} new, ${answered} already answered${refused ? ` (${refused} of them refused)` : ''}.`)
+  } catch (error) {
+    warn(`Cannot tell how many are already answered. ${describeError(error)}`)
+  }
+}
+
+async function runByBroker(batch: Batch): Promise<void> {
+  const client = await connect({ timeoutMs: batch.flags.timeout, headerNames: batch.app?.headerNames })
+  await run(batch, (signal) => byBroker(client, signal)).finally(() => client.close())
+}
+
+async function runDirect(batch: Batch, app: App): Promise<void> {
+  const login = loginOf(batch)
+  // Standard output is for the results alone.
+  const desk = await Desk.open({ ...app, logger: createLogger(process.stderr) })
+  try {
+    const { dataSource } = app
+    if (batch.journal) await restoreSenders((work) => dataSource.transaction((db) => work(sqlOf(db))), batch.senders)
+    await run(batch, () => direct(desk, app, sqlOf(dataSource), login))
+  } finally {
+    await desk.close()
+  }
+}
+
+async function run({ flags, spool, files }: Batch, runnerFor: (signal: AbortSignal) => Runner): Promise<void> {
+  const interruption = new AbortController()
+  const { signal } = interruption
+  // Only the first signal is caught, so a second ends the process at once. That is as safe to rerun.
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort(new Error(name)))
+  const report = new ReplayReport(spool.size, files > 1)
+  const runner = runnerFor(signal)
+  await new Schedule({
+    run: flags.retryRefused ? retryingRefused(runner) : runner,
+    report: (line, result) => report.add(line, result),
+    room: () => report.room(),
+    concurrency: flags.concurrency,
+    rate: flags.rate,
+    signal,
+  }).run(spool)
+  process.exitCode = report.finish() ? 0 : signal.aborted ? 130 : 1
+}

@@ -1,0 +1,51 @@
+import { replyTableSql } from '../../entities/reply-table.js'
+import { Reply } from '../client/reply.js'
+import { controlHeaders } from '../client/request.js'
+import type { Sql } from '../database/sql.js'
+import type { Desk } from '../desk/desk.js'
+import type { App } from '../engine/app.js'
+import { headerNames } from '../protocol/headers.js'
+import type { Line, Recorded } from './line.js'
+import { type Result, resultOf } from './result.js'
+import type { Runner } from './runner.js'
+
+/** Runs lines through the chain on the database alone: a journal's as their recorded senders, others as `login`. */
+export function direct(desk: Desk, app: App, sql: Sql, login: string | undefined): Runner {
+  const names = headerNames(app.headerNames)
+  const table = replyTableSql(app)
+  return async (line) => {
+    const { id, operation, content, contentType, onBehalfOf, ticket, recorded } = line
+    if (recorded && recorded.status !== 200) return keepRefusal(sql, table, line, recorded)
+    // The line's id is already the first message's.
+    const { [names.resend]: _resend, ...headers } = line.headers ?? {}
+    const properties = {
+      messageId: id,
+      userId: recorded?.login ?? login,
+      // Without it the request would be one-way, and a failure parked instead of reported.
+      replyTo: 'replay',
+      contentType,
+      type: operation,
+      timestamp: recorded ? (recorded.timestamp ?? seconds(Date.parse(recorded.time))) : seconds(Date.now()),
+      headers: controlHeaders({ onBehalfOf, ticket, headers }, names),
+    }
+    const answer = await desk.handle({ content, properties }, { sender: recorded?.sender, recordedAt: recorded?.time })
+    const result = resultOf(new Reply(id, answer.body, answer.contentType, answer.headers, names))
+    return { ...result, fatal: answer.status === 503 }
+  }
+}
+
+const seconds = (milliseconds: number): number => Math.floor(milliseconds / 1000)
+
+/**
+ * The caller was told no, so the request must not succeed now, nor when a late copy comes. Its key and status go into
+ * the reply table as those of an expired reply.
+ */
+async function keepRefusal(sql: Sql, table: string, line: Line, recorded: Recorded): Promise<Result> {
+  const { sender, time, status, fingerprint } = recorded
+  await sql(
+    `INSERT INTO ${table} (request_id, operation, sender, user_id, processed_at, status, fingerprint)
+     VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+    [line.id, line.operation, sender, line.onBehalfOf ?? sender, time, status, fingerprint],
+  )
+  return { outcome: 'kept-refused' }
+}

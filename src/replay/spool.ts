@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto'
+import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { Line } from './line.js'
+
+const FLUSH_BYTES = 1 << 20
+
+/**
+ * Checked lines, kept in a nameless temporary file. What runs is then exactly what was checked, also if the input is
+ * a pipe or is edited meanwhile, and journals can be sorted without holding them in memory.
+ */
+export class Spool {
+  readonly #fd: number
+  readonly #offsets = [0]
+  readonly #times: number[] = []
+  #unwritten: Buffer[] = []
+  #written = 0
+
+  constructor() {
+    const path = join(tmpdir(), `reprise-replay-${randomUUID()}`)
+    this.#fd = openSync(path, 'wx+', 0o600)
+    unlinkSync(path)
+  }
+
+  get size(): number {
+    return this.#offsets.length - 1
+  }
+
+  /** @param time Sorts the lines, if all have one. Equal times keep their order. */
+  add(line: Line, time?: number): void {
+    const { file, number, id, operation, key, contentType, onBehalfOf, ticket, headers, recorded, content } = line
+    const rare = { key, onBehalfOf, ticket, headers, recorded }
+    const head = Buffer.from(`${JSON.stringify([file, number, id, operation, contentType, rare])}\n`)
+    const end = this.#offsets.at(-1)! + head.length + content.length
+    this.#unwritten.push(head, content)
+    this.#offsets.push(end)
+    if (time !== undefined) this.#times.push(time)
+    if (end - this.#written >= FLUSH_BYTES) this.#flush()
+  }
+
+  *[Symbol.iterator](): Generator<Line> {
+    this.#flush()
+    const times = this.#times
+    const order = Uint32Array.from({ length: this.size }, (_, index) => index)
+    if (times.length === this.size) order.sort((a, b) => times[a]! - times[b]! || a - b)
+    for (const index of order) yield this.#read(index)
+  }
+
+  close(): void {
+    closeSync(this.#fd)
+  }
+
+  #flush(): void {
+    writeFileSync(this.#fd, Buffer.concat(this.#unwritten))
+    this.#unwritten = []
+    this.#written = this.#offsets.at(-1)!
+  }
+
+  #read(index: number): Line {
+    const start = this.#offsets[index]!
+    const bytes = Buffer.allocUnsafe(this.#offsets[index + 1]! - start)
+    readSync(this.#fd, bytes, 0, bytes.length, start)
+    const split = bytes.indexOf('\n')
+    const [file, number, id, operation, contentType, { key, onBehalfOf, ticket, headers, recorded }] = JSON.parse(
+      bytes.toString('utf8', 0, split),
+    ) as [string, number, string, string, string, Line]
+    const content = bytes.subarray(split + 1)
+    return { file, number, id, operation, key, contentType, content, onBehalfOf, ticket, headers, recorded }
+  }
+}
