@@ -1,5 +1,4 @@
 import { once } from 'node:events'
-import { relative } from 'node:path'
 import { type Command, Option } from 'commander'
 import { runDemo } from '../local/demo.js'
 import { claimDevFolder, type DevFolder } from '../local/dev-state.js'
@@ -53,7 +52,7 @@ async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: Dev
     const page = keep(await openConsole())
     folder.announce(servers)
     if (demo) await runDemo(console.log, stop)
-    console.log(directions(servers, page.url, folder))
+    console.log(directions(servers, page.url, app))
     await stopped
   } catch (error) {
     if (!stop.aborted) throw error
@@ -84,7 +83,7 @@ function stopSignal(): AbortSignal {
 function directions(
   { amqpUrl, databaseUrl, rabbit, postgres }: Servers,
   consoleUrl: string,
-  { dir }: DevFolder,
+  app: string | undefined,
 ): string {
   const origin = (isPrivate: unknown, variable: string): string => (isPrivate ? 'private' : `from ${variable}`)
   return `
@@ -94,7 +93,7 @@ Reprise is serving. Ctrl-C stops it.
   Console     ${consoleUrl}
 
 In another terminal, commands in this folder find these servers by themselves:
-  npx reprise send --help
+  npx reprise send ${app ? '--help' : 'general-lock id=7 doc-type=invoice lock=true timeout=60'}
   npx reprise locks list
-For your own programs, the URLs with their passwords are in ${relative('.', dir)}/servers.json.`
+For your own programs, the URLs with their passwords are in .reprise/servers.json.`
 }
