@@ -3,7 +3,8 @@ import { describeError, SetupError } from './setup-error.js'
 
 const text = (value: string): string => value
 
-const whole =
+/** A parser of whole numbers in a range. */
+export const whole =
   (least: number, most = Number.MAX_SAFE_INTEGER) =>
   (value: string): number => {
     if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value)

@@ -16,6 +16,8 @@ export interface RequestInfo {
   readonly ticket: string | undefined
   /** The message's headers. They are no part of the request's key or input: a resend may carry others. */
   readonly headers: Readonly<Record<string, unknown>>
+  /** Only in a direct replay of a journal: when the request first succeeded (ISO 8601). Its rights were checked then. */
+  readonly recordedAt?: string | undefined
 }
 
 /** Properties of a message that a handler publishes. */

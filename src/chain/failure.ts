@@ -20,6 +20,7 @@ const brand = Symbol.for('reprise.refusal')
 /** A handler's "no". Its writes are undone, and the answer is stored: every resend gets it too. */
 export class Refusal extends Failure {
   override readonly name: string = 'Refusal'
+  readonly [brand] = true
 
   /** @param options.status From 400 to 499, but not 410, which means an expired reply. Default 409. */
   constructor(code: string, message: string, { status = 409, ...options }: { status?: number } & ErrorOptions = {}) {
@@ -27,7 +28,6 @@ export class Refusal extends Failure {
       throw new RangeError(`A refusal's status must be from 400 to 499, and not 410; got ${status}`)
     }
     super(status, code, message, options)
-    Object.defineProperty(this, brand, { value: true })
   }
 }
 
@@ -47,3 +47,11 @@ export const internal = (cause: unknown): Failure =>
 
 /** Status 503: nothing is wrong with the request, but it cannot run now. */
 export const unavailable = (message: string): Failure => new Failure(503, 'unavailable', message)
+
+/** What a thrown value means for the caller. Only a deliberate 4xx keeps its own words. */
+export const asFailure = (error: unknown): Failure =>
+  isRefusal(error) || (error instanceof Failure && error.status < 500) ? error : internal(error)
+
+/** Status 500, for a request that crashed workers. */
+export const parked = (): Failure =>
+  new Failure(500, 'parked', 'The request crashed workers, and awaits an operator. Resend it later under the same id.')

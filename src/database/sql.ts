@@ -1,5 +1,6 @@
 /** Values that cannot fail on the client, so that a `COMMIT` may be pipelined behind their statement. */
-export type Parameter = string | number | boolean | null | Buffer
+export type Parameter = Scalar | Buffer | readonly Scalar[]
+type Scalar = string | number | boolean | null
 
 /** Runs one statement and returns its rows. */
 export type Sql = <Row = Record<string, unknown>>(text: string, values?: readonly Parameter[]) => Promise<Row[]>
@@ -13,3 +14,17 @@ export const milliseconds = (expression: string): string => `(${expression}::flo
 
 /** Any text in a form that PostgreSQL can hold, for columns that only describe. */
 export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '\uFFFD')
+
+/** SQL for an array parameter whose length the planner cannot see, so that it keeps one plan and not one per call. */
+export const array = (parameter: number, type: string): string => `(SELECT $${parameter}::${type}[])`
+
+/** SQL, always true, that makes its transaction wait for the disk even where the database's default is not to. */
+export const DURABLY = `CASE current_setting('synchronous_commit')
+  WHEN 'off' THEN set_config('synchronous_commit', 'on', true) = 'on' ELSE true END`
+
+/** Many bodies as three parameters: all their bytes, each start and each length. A `bytea[]` would travel as hex. */
+export function packed(bodies: readonly Buffer[]): [bytes: Buffer, starts: number[], lengths: number[]] {
+  let next = 1
+  const lengths = bodies.map((body) => body.length)
+  return [Buffer.concat(bodies), lengths.map((length) => (next += length) - length), lengths]
+}

@@ -1,0 +1,40 @@
+import type { Connection } from '../database/connection.js'
+import { FROZEN_MS } from '../engine/group.js'
+import type { Job } from '../engine/job.js'
+import type { Runtime } from '../engine/runtime.js'
+import { errorFields } from '../logger.js'
+import type { Failure } from './failure.js'
+import { Scope } from './scope.js'
+
+const TIMEOUT_MS = 5000
+
+/** Runs the operation's `onFailure` once, in a transaction of its own. If that fails too, it is only logged. */
+export async function runFailureHook(job: Job, failure: Failure, runtime: Runtime): Promise<void> {
+  const { request, input } = job
+  let connection: Connection | undefined
+  let scope: Scope | undefined
+  let timer: NodeJS.Timeout | undefined
+  const record = async (connection: Connection, scope: Scope): Promise<void> => {
+    await connection.query({ text: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${FROZEN_MS}` })
+    await scope.run(async () => job.operation!.onFailure!(failure, scope.extend({ request, input })))
+    if (connection.doomed) throw connection.doomed
+    if ((await connection.query({ text: 'COMMIT' })).command !== 'COMMIT') throw connection.doomed
+  }
+  try {
+    connection = await runtime.database.acquire()
+    scope = new Scope(connection, runtime)
+    const timeout = new Promise<never>((_, reject) => {
+      timer = setTimeout(reject, TIMEOUT_MS, new DOMException(`No end within ${TIMEOUT_MS} ms`, 'TimeoutError'))
+    })
+    await Promise.race([record(connection, scope), timeout])
+    connection.release()
+    scope.announce('Commit')
+  } catch (error) {
+    scope?.abort(error)
+    connection?.discard()
+    scope?.announce('Rollback')
+    runtime.logger.error({ id: request.id, operation: request.operation, ...errorFields(error) }, 'onFailure failed')
+  } finally {
+    clearTimeout(timer)
+  }
+}

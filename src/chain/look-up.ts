@@ -1,0 +1,91 @@
+import { array, isoTime } from '../database/sql.js'
+import { FROZEN_MS, type Group } from '../engine/group.js'
+import type { Job } from '../engine/job.js'
+import type { Operation } from '../engine/operation.js'
+import type { Runtime } from '../engine/runtime.js'
+
+/** A row of the reply table. `body` is null once it has expired. */
+export type Stored = [
+  position: string,
+  status: string,
+  fingerprint: string,
+  processedAt: string,
+  xid: string,
+  headers: string | null,
+  body: string | null,
+]
+type State = [position: '0', pause: string | null, now: string, parked: string | null, xid: string, ...unused: string[]]
+
+/** What the database knows of a group's requests, before any of them runs. */
+export interface Facts {
+  readonly stored: ReadonlyMap<Job, Stored>
+  /** `backlog`: the operation runs again, but one-way requests from its pause are still waiting. */
+  readonly pause: 'paused' | 'backlog' | undefined
+  /** Requests that crashed workers. */
+  readonly parked: readonly [id: string, login: string, onBehalfOf: number | null][]
+  /** The database's time, in seconds. */
+  readonly now: number
+  readonly hasRight: (user: number, right: string) => boolean
+}
+
+/** One statement for a whole group: its stored replies, and in row 0 the operation's state and our settings. */
+export const lookUpSql = (table: string): string => `
+  SELECT k.position, r.status::text, r.fingerprint, ${isoTime('r.processed_at')}, r.xmin::text, r.headers, r.body
+  FROM unnest(${array(1, 'text')}, ${array(2, 'text')}, ${array(3, 'bigint')}, ${array(4, 'bigint')})
+    WITH ORDINALITY k(id, operation, sender, user_id, position),
+  LATERAL (
+    SELECT xmin, * FROM ${table}
+    WHERE request_id = k.id AND operation = k.operation AND sender = k.sender AND user_id = k.user_id LIMIT 1
+  ) r
+  UNION ALL SELECT 0,
+    CASE WHEN EXISTS (SELECT FROM reprise.paused WHERE operation = $5) THEN 'paused'
+      WHEN EXISTS (SELECT FROM reprise.waiting WHERE paused_operation = $5) THEN 'backlog' END,
+    extract(epoch FROM now())::text,
+    (SELECT json_agg(json_build_array(request_id, login, on_behalf_of))::text FROM reprise.parked
+      WHERE cause = 'crash' AND operation = $5),
+    CASE WHEN $6 THEN (txid_current() % 4294967296)::text END,
+    set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true),
+    set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
+
+const RIGHTS = `SELECT user_id || ' ' || name FROM reprise.rights WHERE user_id = ANY(${array(1, 'bigint')}::bigint[])`
+
+/** Begins the transaction and reads the facts, in one round trip where the pool pipelines. */
+export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
+  const { connection, operation, jobs, turn } = group
+  const keyed = jobs.filter((job) => job.key !== undefined)
+  const guarded = jobs.filter((job) => job.delegated || operation?.definition.rights)
+  const users = new Set(guarded.flatMap(({ request }) => [request.sender, request.user]))
+  const [, granted, rows] = await Promise.all([
+    connection.query({ text: begin(operation, runtime) }),
+    users.size > 0 ? connection.rows<[string]>(RIGHTS, [[...users]]) : [],
+    connection.rows<Stored | State>(runtime.statements.lookUp, [
+      keyed.map((job) => job.request.id!),
+      keyed.map((job) => job.request.operation),
+      keyed.map((job) => job.request.sender),
+      keyed.map((job) => job.request.user),
+      operation?.name ?? null,
+      keyed.length > 0,
+      turn.lockTimeoutMs,
+    ]),
+  ])
+  const [, pause, now, parked, xid] = rows.find((row) => row[0] === '0') as State
+  group.xid = xid
+  const stored = new Map<Job, Stored>()
+  for (const row of rows) if (row[0] !== '0') stored.set(keyed[Number(row[0]) - 1]!, row as Stored)
+  const rights = new Set(granted.flat())
+  return {
+    stored,
+    pause: (pause ?? undefined) as Facts['pause'],
+    parked: parked ? (JSON.parse(parked) as Facts['parked']) : [],
+    now: Number(now),
+    hasRight: (user, right) => rights.has(`${user} ${right}`),
+  }
+}
+
+/** A plan made while the reply table is small must not be a sequential scan, for it stays in use as the table grows. */
+function begin(operation: Operation | undefined, { database }: Runtime): string {
+  const preferred = (database.dataSource.options as { isolationLevel?: string }).isolationLevel
+  const isolation = operation ? (operation.definition.isolation ?? preferred) : 'READ COMMITTED'
+  const mode = operation?.definition.readOnly ? ' READ ONLY' : ''
+  return `BEGIN${isolation ? ` ISOLATION LEVEL ${isolation}` : ''}${mode}; SET LOCAL enable_seqscan = off`
+}

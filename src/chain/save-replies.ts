@@ -1,0 +1,53 @@
+import { array, DURABLY, isoTime } from '../database/sql.js'
+import { sqlState } from '../database/sql-errors.js'
+import type { Group } from '../engine/group.js'
+import type { Runtime } from '../engine/runtime.js'
+import { storeMessages } from '../outbox/message.js'
+
+/** Another worker has committed one of the group's requests. That is nobody's failure. */
+export class AlreadyStored extends Error {}
+
+/**
+ * A plain INSERT, so that of two runs of one request only one can commit. It goes in key order, so that two groups
+ * with several requests in common do not deadlock.
+ */
+export const saveSql = (table: string): string => `
+  WITH clock AS MATERIALIZED (SELECT clock_timestamp() AS now WHERE ${DURABLY}),
+  saved AS (
+    INSERT INTO ${table} (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
+    SELECT *, (SELECT now FROM clock)
+    FROM unnest(${array(1, 'text')}, ${array(2, 'text')}, ${array(3, 'bigint')}, ${array(4, 'bigint')},
+      ${array(5, 'smallint')}, ${array(6, 'text')}, ${array(7, 'text')}, ${array(8, 'text')}) r(id, operation, sender, user_id)
+    ORDER BY id COLLATE "C", operation COLLATE "C", sender, user_id
+  )
+  SELECT ${isoTime('now')} FROM clock`
+
+/** Stores the replies and the outbox, and commits, in one round trip. Returns when they were stored, if any were. */
+export async function saveAndCommit(group: Group, runtime: Runtime): Promise<string | undefined> {
+  const { connection, runs, operation } = group
+  if (connection.doomed) throw connection.doomed
+  group.enter('commit')
+  const messages = runs.flatMap((run) => run.messages ?? [])
+  if (messages.length > 0) storeMessages(connection, operation!.name, messages)
+  const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined)
+  const saving =
+    replies.length > 0
+      ? connection.rows<[string]>(runtime.statements.save, [
+          replies.map((run) => run.job.request.id!),
+          replies.map((run) => run.job.request.operation),
+          replies.map((run) => run.job.request.sender),
+          replies.map((run) => run.job.request.user),
+          replies.map((run) => run.failure?.status ?? 200),
+          replies.map((run) => run.job.fingerprint),
+          replies.map((run) => (run.headers ? JSON.stringify(run.headers) : null)),
+          replies.map((run) => run.body!),
+        ])
+      : undefined
+  // Without replies nothing was written, and a rollback does not wait for the disk.
+  const end = saving ? 'COMMIT' : 'ROLLBACK'
+  const [saved, ended] = await Promise.allSettled([saving, connection.query({ text: end })])
+  if (saved.status === 'rejected') throw sqlState(saved.reason) === '23505' ? new AlreadyStored() : saved.reason
+  if (ended.status === 'rejected') throw ended.reason
+  if (ended.value.command !== end || connection.doomed) throw new Error('PostgreSQL rolled the transaction back')
+  return saved.value?.[0]![0]
+}

@@ -1,0 +1,151 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import type pg from 'pg'
+import type { EntityManager, QueryRunner } from 'typeorm'
+import type { Connection } from '../database/connection.js'
+import type { Parameter } from '../database/sql.js'
+import type { Runtime } from '../engine/runtime.js'
+import { errorFields } from '../logger.js'
+import type { TransactionContext, TransactionSql } from './context.js'
+import { within } from './current-db.js'
+import { endsTransaction } from './ends-transaction.js'
+import { disowned } from './stray-errors.js'
+import { createScopedRunner, detach } from './scoped-runner.js'
+
+/** One call of a handler or a hook, and its access to the transaction, which ends with the call. */
+export class Scope {
+  /** For each open nested transaction, what to undo besides its SQL. */
+  readonly nested: (() => void)[][] = []
+  #open = true
+  #announced = false
+  #misuse: Error | undefined
+  #running = 0
+  #onIdle: (() => void) | undefined
+  #runner: QueryRunner | undefined
+  #controller: AbortController | undefined
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly runtime: Runtime,
+  ) {}
+
+  get open(): boolean {
+    return this.#open
+  }
+
+  /** Made on first use: a handler on plain SQL does not pay for it. */
+  get db(): EntityManager {
+    return (this.#runner ??= createScopedRunner(this.runtime.database.dataSource, this)).manager
+  }
+
+  /** `fields`, and with them what belongs to the transaction. */
+  extend<Fields extends object>(fields: Fields): Fields & TransactionContext {
+    const db = (): EntityManager => this.db
+    const signal = (): AbortSignal => (this.#controller ??= new AbortController()).signal
+    const sql = (async (text, values) =>
+      (await this.query({ text, values: values as Parameter[] }, 1)).rows) as TransactionSql
+    const later: TransactionSql['later'] = (text, values = []) => {
+      this.#admit(text)
+      this.connection.later(text, values)
+    }
+    return {
+      ...fields,
+      sql: Object.assign(sql, { later }),
+      get db() {
+        return db()
+      },
+      get signal() {
+        return signal()
+      },
+    }
+  }
+
+  /** Runs `work`. @throws also if it returned, but did something after which the transaction must not commit. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    const subscribed = this.runtime.database.dataSource.subscribers.length > 0
+    let result: T
+    try {
+      result = await within(this, subscribed ? () => this.#withSubscribers(work) : work)
+      // A query that was not awaited may still be on its way through TypeORM.
+      if (this.#runner) await nextTurn()
+    } catch (error) {
+      throw this.#misuse ?? error
+    } finally {
+      this.#open = false
+    }
+    if (this.#running > 0) {
+      await new Promise<void>((resolve) => (this.#onIdle = resolve))
+      await nextTurn()
+    }
+    const { transient, aborted } = this.connection
+    if (this.nested.length > 0) this.misuse('The handler returned inside a nested transaction')
+    if (transient ?? this.#misuse) throw transient ?? this.#misuse
+    if (!aborted) return result
+    const reason = (aborted as Error).message
+    throw new Error(`The handler went on after an SQL error, which aborts the transaction: ${reason}`, {
+      cause: aborted,
+    })
+  }
+
+  /** Sends a statement of the handler's. It is prepared from its `threshold`th use on. */
+  async query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult> {
+    this.#admit(config.text)
+    this.#running++
+    try {
+      return await this.connection.query(config, threshold)
+    } catch (error) {
+      throw this.#open ? error : disowned(error as Error)
+    } finally {
+      if (--this.#running === 0) this.#onIdle?.()
+    }
+  }
+
+  requireOpen(what: string): void {
+    if (!this.#open) throw disowned(this.misuse(`${what} came after its request was over. Is an await missing?`))
+  }
+
+  /** An error to throw at the handler. Even if it is caught, the request fails. */
+  misuse(message: string): Error {
+    const error = new Error(message)
+    this.#misuse ??= error
+    return error
+  }
+
+  onNestedRollback(undo: () => void): void {
+    this.nested.at(-1)?.push(undo)
+  }
+
+  /** Gives up on the call, which may still be running. */
+  abort(reason: unknown): void {
+    this.#open = false
+    ;(this.#controller ??= new AbortController()).abort(reason)
+  }
+
+  /** Tells TypeORM's subscribers, once, how the real transaction ended. They cannot change or delay the reply. */
+  announce(end: 'Commit' | 'Rollback'): void {
+    const { database, logger } = this.runtime
+    if (this.#announced || !this.#runner || database.dataSource.subscribers.length === 0) return
+    this.#announced = true
+    const { broadcaster } = detach(this.#runner, database.dataSource)
+    const tell = async (): Promise<void> => {
+      if (end === 'Rollback') await broadcaster.broadcast('BeforeTransactionRollback')
+      await broadcaster.broadcast(`AfterTransaction${end}`)
+    }
+    tell().catch((error: unknown) => logger.error(errorFields(error), `An afterTransaction${end} subscriber failed`))
+  }
+
+  async #withSubscribers<T>(work: () => Promise<T>): Promise<T> {
+    const { broadcaster } = this.db.queryRunner!
+    await broadcaster.broadcast('BeforeTransactionStart')
+    await broadcaster.broadcast('AfterTransactionStart')
+    const result = await work()
+    await broadcaster.broadcast('BeforeTransactionCommit')
+    return result
+  }
+
+  #admit(text: string): void {
+    this.requireOpen('A query')
+    if (endsTransaction(text)) throw this.misuse(NOT_YOURS)
+  }
+}
+
+const NOT_YOURS = 'A handler cannot end its transaction. Return to commit, or throw (a Refusal) to roll back.'

@@ -1,0 +1,29 @@
+import { migrate } from '../database/data-source.js'
+import { createLogger } from '../logger.js'
+import { serve } from '../worker/serve.js'
+import { loadApp } from './load-app.js'
+
+export interface WorkerFlags {
+  /** The app's file. Default: the bundled operations. */
+  app?: string | undefined
+  /** Default true. */
+  migrate?: boolean
+}
+
+/** Loads an app, migrates and serves. Its `stop` also closes the DataSource. */
+export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise<void> }> {
+  const app = await loadApp(flags.app)
+  const { dataSource, logger = createLogger() } = app
+  const applied = flags.migrate === false ? [] : await migrate(dataSource, app)
+  if (applied.length > 0) logger.info({ migrations: applied.length }, 'Migrated')
+  const worker = await serve({ ...app, logger })
+  return {
+    async stop() {
+      logger.info({}, 'Stopping once the started requests are finished')
+      await worker.stop()
+      // The pool waits for its connections, and one to a server that is gone may never close.
+      await Promise.race([dataSource.destroy(), new Promise((resolve) => setTimeout(resolve, 2000).unref())])
+      logger.info({}, 'Stopped')
+    },
+  }
+}

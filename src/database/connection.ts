@@ -1,0 +1,149 @@
+import type { Socket } from 'node:net'
+import type pg from 'pg'
+import { cancelStatement } from './cancel.js'
+import type { Parameter } from './sql.js'
+import { isConflict, isFatal, sqlState } from './sql-errors.js'
+import type { StatementNames } from './statement-names.js'
+
+const asText = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig
+const ignore = (): void => {}
+
+/** What a connection needs of its pool. */
+export interface Lease {
+  readonly client: pg.PoolClient
+  readonly names: StatementNames
+  release(discard: boolean): void
+  onLost(): void
+}
+
+/**
+ * A pooled connection for the length of one transaction. Every statement passes through here, so it knows what
+ * became of the transaction even when a handler has caught the error.
+ */
+export class Connection {
+  /** The first error that a retry may cure. */
+  transient: unknown
+  /** The error that has aborted the transaction, until a rollback to a savepoint. */
+  aborted: unknown
+  /** The first error of a statement that nobody waited for. The transaction must not commit. */
+  doomed: unknown
+  /** When a statement was last sent. */
+  usedAt = performance.now()
+  #lost = false
+  #released = false
+  #pending = 0
+  #tail: Promise<unknown> = Promise.resolve()
+  readonly #socket: Socket
+  readonly #pipelined: boolean
+
+  constructor(private readonly lease: Lease) {
+    const client = lease.client as unknown as { pipeline?: boolean; connection: { stream: Socket } }
+    this.#socket = client.connection.stream
+    this.#pipelined = client.pipeline === true
+    lease.client.on('error', this.lose)
+  }
+
+  /** Whether a statement is running. */
+  get busy(): boolean {
+    return this.#pending > 0
+  }
+
+  /** Whether the server is gone. After a `COMMIT` was sent, the outcome is then unknown. */
+  get lost(): boolean {
+    return this.#lost
+  }
+
+  /** Sends a statement, behind those already sent. It is prepared from its `threshold`th use on. */
+  query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult> {
+    if (threshold) config.name = this.lease.names.nameOf(config.text, threshold)
+    this.#pending++
+    if (this.#pipelined) return this.#send(config)
+    const send = (): Promise<pg.QueryResult> => this.#send(config)
+    return (this.#tail = this.#tail.then(send, send))
+  }
+
+  /** A prepared statement of the engine's. Its columns come as text, whatever type parsers the app has set. */
+  async rows<Row extends (string | null)[]>(text: string, values: readonly Parameter[]): Promise<Row[]> {
+    const config = { text, values: values as Parameter[], rowMode: 'array', types: asText } as pg.QueryConfig
+    return (await this.query(config, 1)).rows as Row[]
+  }
+
+  /** Sends a statement without waiting for it. If it fails, the transaction is doomed. */
+  later(text: string, values?: readonly Parameter[]): void {
+    this.query({ text, values: values as Parameter[] }, values && 1).catch((error: unknown) => (this.doomed ??= error))
+  }
+
+  /** Keeps the server from taking a slow handler for a frozen worker. */
+  ping(): void {
+    if (!this.busy) this.query({ text: ';' }).catch(ignore)
+  }
+
+  /** Takes the server for gone. */
+  readonly lose = (error: unknown): void => {
+    this.transient ??= error
+    if (this.#lost || this.#released) return
+    this.#lost = true
+    this.lease.onLost()
+  }
+
+  /** Rolls back and releases. It never throws, and waits for no running statement. */
+  async rollBack(): Promise<void> {
+    if (this.busy || this.#lost) return this.discard()
+    await this.query({ text: 'ROLLBACK' }).then(
+      () => this.release(),
+      () => this.discard(),
+    )
+  }
+
+  /** Gives the connection back, which must be outside any transaction. */
+  release(): void {
+    if (this.#lost) return this.discard()
+    if (this.#released) return
+    this.#released = true
+    this.lease.client.off('error', this.lose)
+    this.lease.release(false)
+  }
+
+  /** Cancels what is running and closes the connection, which rolls its transaction back. */
+  discard(): void {
+    if (this.#released) return
+    this.#released = true
+    const close = (): void => {
+      this.lease.release(true)
+      this.#socket.destroy()
+    }
+    if (this.busy && !this.#lost) void cancelStatement(this.lease.client).then(close)
+    else close()
+  }
+
+  #send(config: pg.QueryConfig): Promise<pg.QueryResult> {
+    return new Promise((resolve, reject) => {
+      let answered = false
+      const answer = (error: Error | null, result?: pg.QueryResult): void => {
+        // pg answers twice for a parameter that it cannot serialise.
+        if (answered) return
+        answered = true
+        this.#pending--
+        if (error) return reject(this.#note(error, config))
+        if (result!.command !== null) this.aborted = undefined
+        resolve(result!)
+      }
+      if (this.#released) return answer(new Error('The transaction is over'))
+      this.usedAt = performance.now()
+      // Statements of one tick leave in one write.
+      if (!this.#socket.writableCorked) {
+        this.#socket.cork()
+        process.nextTick(() => this.#socket.uncork())
+      }
+      this.lease.client.query(config, answer)
+    })
+  }
+
+  #note(error: Error, { name, text }: pg.QueryConfig): Error {
+    if (!sqlState(error)) return error
+    this.aborted ??= error
+    if (isFatal(error)) this.lose(error)
+    else if (isConflict(error) || (name && this.lease.names.blame(text, error))) this.transient ??= error
+    return error
+  }
+}

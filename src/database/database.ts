@@ -1,0 +1,135 @@
+import { EventEmitter, once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type pg from 'pg'
+import type { DataSource } from 'typeorm'
+import { backoff } from '../backoff.js'
+import type { Logger } from '../logger.js'
+import { describeError, SetupError } from '../setup-error.js'
+import { Connection } from './connection.js'
+import type { PostgresOptions } from './data-source.js'
+import type { Parameter, Sql } from './sql.js'
+import { StatementNames } from './statement-names.js'
+
+const CONNECT_TIMEOUT_MS = 5000
+const HOUSEKEEPING_TIMEOUT_MS = 15_000
+
+type Pooled = [client: pg.PoolClient, release: (discard?: boolean) => void]
+
+/** No fresh connection can be had. */
+export class DatabaseAway extends Error {}
+
+/** The app's pool as the engine uses it, and the knowledge of whether the server is there. */
+export class Database extends EventEmitter<{ away: []; back: [] }> {
+  /** How many transactions may run at once. One connection is left for `sql`. */
+  readonly slots: number
+  awaySince: number | undefined
+  readonly #names = new StatementNames()
+  readonly #closing = new AbortController()
+  /** When one connection is lost, the idle ones of its generation are probably dead too, and may not know it. */
+  readonly #generations = new WeakMap<pg.PoolClient, number>()
+  #generation = 0
+  #housekeeping: Promise<unknown> = Promise.resolve()
+
+  constructor(
+    readonly dataSource: DataSource,
+    private readonly logger: Logger,
+  ) {
+    super()
+    this.setMaxListeners(0)
+    const { type, poolSize, extra } = dataSource.options as PostgresOptions
+    if (type !== 'postgres') throw new SetupError(`Reprise needs a DataSource of type "postgres", not "${type}".`)
+    this.slots = Math.max(1, ((extra as { max?: number } | undefined)?.max ?? poolSize ?? 10) - 1)
+  }
+
+  /** @throws DatabaseAway */
+  async acquire(): Promise<Connection> {
+    if (this.awaySince !== undefined) throw new DatabaseAway('The database is out of reach')
+    try {
+      return await this.#connect()
+    } catch (cause) {
+      if (this.awaySince === undefined) void this.#awaitReturn(cause)
+      throw new DatabaseAway(`The database is out of reach: ${describeError(cause)}`, { cause })
+    }
+  }
+
+  /** Runs a statement that commits by itself. All of them take turns on one connection. */
+  readonly sql: Sql = <Row>(text: string, values?: readonly Parameter[]) => {
+    const run = async (): Promise<Row[]> => {
+      const connection = await this.acquire()
+      const watchdog = setTimeout(() => connection.discard(), HOUSEKEEPING_TIMEOUT_MS)
+      try {
+        return (await connection.query({ text, values: values as Parameter[] })).rows as Row[]
+      } finally {
+        clearTimeout(watchdog)
+        connection.release()
+      }
+    }
+    return (this.#housekeeping = this.#housekeeping.then(run, run))
+  }
+
+  /** Repeats `work` until it succeeds, through any absence of the server. It rejects only after `close`. */
+  async persist<T>(what: string, work: () => Promise<T>): Promise<T> {
+    const { signal } = this.#closing
+    for (let attempt = 1; ; attempt++) {
+      if (this.awaySince !== undefined) await once(this, 'back', { signal })
+      signal.throwIfAborted()
+      try {
+        return await work()
+      } catch (error) {
+        if (error instanceof DatabaseAway) continue
+        this.logger.warn({ error: describeError(error) }, `Cannot ${what}; trying again`)
+        await sleep(backoff(attempt, 50, 5000), undefined, { signal })
+      }
+    }
+  }
+
+  /** Stops all waiting for the server. The DataSource stays as it is. */
+  close(): void {
+    this.#closing.abort()
+  }
+
+  async #connect(): Promise<Connection> {
+    for (;;) {
+      const [client, release] = await this.#take()
+      const generation = this.#generations.get(client) ?? this.#generation
+      this.#generations.set(client, generation)
+      const onLost = (): void => void (this.#generation = Math.max(this.#generation, generation + 1))
+      const connection = new Connection({ client, release, names: this.#names, onLost })
+      if (generation === this.#generation) return connection
+      connection.discard()
+    }
+  }
+
+  /** The app's pool may have no timeout of its own. */
+  #take(): Promise<Pooled> {
+    return new Promise((resolve, reject) => {
+      let late = false
+      const timer = setTimeout(() => {
+        late = true
+        reject(new Error(`no connection within ${CONNECT_TIMEOUT_MS} ms`))
+      }, CONNECT_TIMEOUT_MS)
+      ;(this.dataSource.driver.obtainMasterConnection() as Promise<Pooled>)
+        .then((pooled) => (late ? pooled[1]() : resolve(pooled)), reject)
+        .finally(() => clearTimeout(timer))
+        .catch(reject)
+    })
+  }
+
+  async #awaitReturn(cause: unknown): Promise<void> {
+    const { signal } = this.#closing
+    this.awaySince = performance.now()
+    this.logger.error({ error: describeError(cause) }, 'The database is out of reach; requests wait')
+    this.emit('away')
+    for (let attempt = 1; !signal.aborted; attempt++) {
+      try {
+        await sleep(backoff(attempt, 50, 1000), undefined, { signal })
+        ;(await this.#connect()).release()
+      } catch {
+        continue
+      }
+      this.awaySince = undefined
+      this.logger.info({}, 'The database is back')
+      return void this.emit('back')
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { codeOf } from './connect-error.js'
+
+/** The SQLSTATE of an error that the server sent. One made on the client has none. */
+export const sqlState = (error: unknown): string | undefined =>
+  typeof error === 'object' && error !== null && 'severity' in error ? codeOf(error) : undefined
+
+/** Whether a statement gave up waiting for a lock. */
+export const isLockTimeout = (error: unknown): boolean => sqlState(error) === '55P03'
+
+/** Whether another transaction was in the way, so that the same work may succeed later. */
+export const isConflict = (error: unknown): boolean => /^(40001|40P01|55P03)$/.test(sqlState(error) ?? '')
+
+/** Whether the server closes the connection after this error. */
+export const isFatal = (error: unknown): boolean =>
+  /^(57P0.|25P0[34])$/.test(sqlState(error) ?? '') || /^(FATAL|PANIC)$/.test((error as { severity: string }).severity)

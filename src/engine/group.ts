@@ -1,0 +1,108 @@
+import type { Run } from '../chain/run.js'
+import type { Scope } from '../chain/scope.js'
+import type { Connection } from '../database/connection.js'
+import type { Job } from './job.js'
+import type { Operation } from './operation.js'
+import type { Outcome } from './outcome.js'
+import type { Turn } from './scheduler.js'
+
+/** A transaction that takes longer is slow: others start beside it, and it hands back the jobs it has not begun. */
+export const SLOW_MS = 100
+/** The server ends a transaction that is silent for this long, so that a frozen worker does not keep its locks. */
+export const FROZEN_MS = 10_000
+const PING_MS = FROZEN_MS / 4
+/** The resend check waits for nothing, so a connection that is silent on it for this long is dead. */
+const SILENT_MS = 5000
+/** How long a request in a shared transaction may keep finished ones from their commit. */
+const OVERRUN_MS = 500
+const NO_HANDLER_TIMEOUT_MS = 10_000
+
+/** A request has outstayed its welcome in a shared transaction. It has not failed. */
+export class Overrun extends Error {}
+
+/** Where a group's jobs go when they leave it early. */
+export interface Exits {
+  settle(job: Job, outcome: Outcome): void
+  putBack(jobs: readonly Job[]): void
+}
+
+/** One attempt at some jobs, in one transaction. */
+export class Group {
+  /** Absent in a group of jobs with faults, which reach no handler. */
+  readonly operation: Operation | undefined
+  /** The jobs that have passed the resend check, and are still here. */
+  runs: Run[] = []
+  phase: 'lookup' | 'handler' | 'commit' | 'over' = 'lookup'
+  readonly startedAt = performance.now()
+  readonly deadline: number
+  /** The transaction's id. */
+  xid = ''
+  /** The handler call in progress. */
+  scope: Scope | undefined
+  /** In a shared transaction: which run is in progress, and since when. */
+  current: { index: number; since: number } | undefined
+  /** Rejects when the group is given up, for a handler may never return. */
+  readonly interrupted: Promise<never>
+  #interrupt!: (reason: Error) => void
+
+  constructor(
+    readonly turn: Turn,
+    readonly connection: Connection,
+    private readonly exits: Exits,
+  ) {
+    const first = turn.jobs[0]!
+    this.operation = first.fault ? undefined : first.operation
+    const fresh = this.startedAt + (this.operation?.timeoutMs ?? NO_HANDLER_TIMEOUT_MS)
+    this.deadline =
+      turn.jobs.length > 1 ? fresh : Math.max(first.deadline ?? fresh, Math.min(fresh, this.startedAt + SLOW_MS))
+    this.interrupted = new Promise((_, reject) => (this.#interrupt = reject))
+  }
+
+  /** The jobs that have not left early. */
+  get jobs(): Job[] {
+    return this.#checked ? this.runs.map((run) => run.job) : this.turn.jobs
+  }
+  #checked = false
+
+  /** Ends the lookup: some jobs have their outcome, and the others go on. */
+  proceed(answered: readonly (readonly [Job, Outcome])[], runs: Run[]): void {
+    this.enter('handler')
+    this.#checked = true
+    this.runs = runs
+    for (const [job, outcome] of answered) this.exits.settle(job, outcome)
+  }
+
+  /** @throws if the group was given up meanwhile, so that a chain that wakes late does nothing more. */
+  enter(phase: 'handler' | 'commit'): void {
+    if (this.phase === 'over') throw new Error('The transaction is over')
+    this.phase = phase
+  }
+
+  /** Lets another transaction have the runs from `index` on, but for those that already have their answer. */
+  handBack(index: number): void {
+    if (this.phase === 'over') return
+    const rest = this.runs.splice(index)
+    this.runs.push(...rest.filter((run) => run.failure))
+    this.exits.putBack(rest.filter((run) => !run.failure).map((run) => run.job))
+  }
+
+  /** Checks the clocks. The engine calls it many times a second. */
+  watch(now: number): void {
+    const { connection, current } = this
+    if (this.phase === 'lookup' && now - this.startedAt > SILENT_MS) {
+      connection.lose(new Error(`The database was silent for ${SILENT_MS} ms`))
+    }
+    if (this.phase === 'over') {
+      if (now - connection.usedAt > SILENT_MS) connection.discard()
+    } else if (connection.lost) {
+      this.#interrupt(connection.transient as Error)
+    } else if (now > this.deadline) {
+      this.#interrupt(new DOMException('The operation timed out', 'TimeoutError'))
+    } else if (current && current.index > 0 && now - current.since > OVERRUN_MS) {
+      this.#interrupt(new Overrun('The request is too slow to share a transaction, and runs again in its own'))
+    } else {
+      if (current && now - this.startedAt > SLOW_MS) this.handBack(current.index + 1)
+      if (now - connection.usedAt > PING_MS) connection.ping()
+    }
+  }
+}

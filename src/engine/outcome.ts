@@ -1,0 +1,37 @@
+import type { Failure } from '../chain/failure.js'
+import type { Job } from './job.js'
+
+/** Headers that a handler sets. */
+export type OwnHeaders = Record<string, string | number | boolean>
+
+/** How a request ended. */
+export interface Outcome {
+  readonly status: number
+  readonly body: string
+  readonly headers?: OwnHeaders | undefined
+  /** ISO 8601 with microseconds. Present exactly when the request's key is stored, which makes the outcome final. */
+  readonly processedAt?: string | undefined
+  readonly replayed: boolean
+  /** How it ended at the time, when the reply has expired. */
+  readonly originalStatus?: number
+  readonly failure?: Failure | undefined
+}
+
+/** The body for a failure: in the operation's own words if it has any, and if they can be sent. */
+export function failureBody({ operation, codec, input }: Job, failure: Failure): string {
+  try {
+    const fields = operation?.definition.wordFailure?.(failure, input)
+    if (fields !== undefined) return codec.encodeReply(operation!.name, fields)
+  } catch {
+    // The caller must hear of the failure all the same.
+  }
+  return codec.encodeError(failure.code, failure.message)
+}
+
+/** The outcome of a failure that is not stored. */
+export const failed = (job: Job, failure: Failure): Outcome => ({
+  status: failure.status,
+  body: failureBody(job, failure),
+  replayed: false,
+  failure,
+})

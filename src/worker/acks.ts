@@ -1,0 +1,81 @@
+import type { Channel, Message } from 'amqplib'
+
+/** How long finished deliveries wait for an earlier one, before they are acknowledged one by one. */
+const STRAGGLE_MS = 10
+
+/** The deliveries of one channel. It acknowledges many with one frame, but lets no slow one hold the others back. */
+export class Acks {
+  /** Whether each is finished, in the order of delivery. */
+  readonly #unacknowledged = new Map<number, boolean>()
+  #finished = 0
+  #flushing = false
+  #straggling: NodeJS.Timeout | undefined
+  #open = true
+
+  constructor(private readonly channel: Channel) {
+    channel.on('close', () => (this.#open = false))
+  }
+
+  /** Once the channel is closed the broker has its deliveries back, and their tags mean nothing. */
+  get open(): boolean {
+    return this.#open
+  }
+
+  get outstanding(): number {
+    return this.#unacknowledged.size
+  }
+
+  add(tag: number): void {
+    this.#unacknowledged.set(tag, false)
+  }
+
+  ack(tag: number): void {
+    this.#unacknowledged.set(tag, true)
+    this.#finished++
+    if (this.#flushing) return
+    this.#flushing = true
+    process.nextTick(() => this.#ackLeading())
+  }
+
+  /** Gives a delivery back to the queue. */
+  requeue(tag: number): void {
+    this.#unacknowledged.delete(tag)
+    this.#send(() => this.channel.nack(tagged(tag), false, true))
+  }
+
+  /** Sends every acknowledgement that is due. */
+  flush(): void {
+    clearTimeout(this.#straggling)
+    this.#straggling = undefined
+    for (const [tag, finished] of this.#unacknowledged) {
+      if (this.#finished === 0) break
+      if (!finished) continue
+      this.#unacknowledged.delete(tag)
+      this.#finished--
+      this.#send(() => this.channel.ack(tagged(tag)))
+    }
+  }
+
+  #ackLeading(): void {
+    this.#flushing = false
+    let last = 0
+    for (const [tag, finished] of this.#unacknowledged) {
+      if (!finished) break
+      this.#unacknowledged.delete((last = tag))
+      this.#finished--
+    }
+    if (last > 0) this.#send(() => this.channel.ack(tagged(last), true))
+    if (this.#finished > 0) this.#straggling ??= setTimeout(() => this.flush(), STRAGGLE_MS)
+    else if (this.#straggling) this.flush()
+  }
+
+  #send(frame: () => void): void {
+    try {
+      if (this.#open) frame()
+    } catch {
+      // The channel is closing. The delivery will come again, and be answered from the stored reply.
+    }
+  }
+}
+
+const tagged = (deliveryTag: number): Message => ({ fields: { deliveryTag } }) as Message

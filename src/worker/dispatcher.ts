@@ -1,0 +1,94 @@
+import type { ConsumeMessage } from 'amqplib'
+import { badRequest, parked } from '../chain/failure.js'
+import type { Desk } from '../desk/desk.js'
+import type { Runtime } from '../engine/runtime.js'
+import { isMangled, type Message } from '../protocol/message.js'
+import type { Journal } from '../replay/journal.js'
+import { type Custody, InBroker, InTable } from './custody.js'
+import { Errand, type Office } from './errand.js'
+import type { QueueOptions } from './options.js'
+import type { Replier } from './replier.js'
+import type { Recipient, Subscription } from './subscription.js'
+import type { WaitingRoom } from './waiting-room.js'
+import type { Claimed } from './waiting-table.js'
+
+/** A suspect's last run, in which nothing else runs. If that ends in a crash too, it is parked. */
+const LAST_CHANCE = 3
+
+/** Makes errands of deliveries and of waiting requests, and knows when all have ended. */
+export class Dispatcher implements Recipient, Office {
+  readonly runtime: Runtime
+  readonly #queues: ReadonlyMap<string, QueueOptions>
+  #errands = 0
+  #onIdle: (() => void) | undefined
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly room: WaitingRoom,
+    readonly replier: Replier,
+    readonly journal: Journal | undefined,
+    readonly mostAttempts: number,
+    queues: readonly QueueOptions[],
+  ) {
+    this.runtime = desk.runtime
+    this.#queues = new Map(queues.map((queue) => [queue.name, queue]))
+  }
+
+  get hungry(): boolean {
+    return this.desk.hungry
+  }
+
+  get waiting(): boolean {
+    return this.runtime.database.awaySince !== undefined
+  }
+
+  receive(message: ConsumeMessage, from: Subscription): void {
+    const { queue } = from.options
+    if (!message.fields.redelivered) {
+      const errand = this.#errand(message, queue, new InBroker(message, from, this.room))
+      errand.subscription = from
+      return this.desk.submit(errand)
+    }
+    // It leaves the broker's custody for the table's.
+    const row = this.room.add({ queue, message, leased: true })
+    const errand = this.#errand(message, queue, new InTable(row, this.room, {}, from.handOver(message, row)))
+    errand.gate = row
+    errand.repeated = true
+    this.desk.submit(errand)
+  }
+
+  /** Takes a request from the waiting table. */
+  resume({ id, queue, message, attempts, crashes, paused }: Claimed): void {
+    const errand = this.#errand(message, queue, new InTable(id, this.room, { attempts, paused }))
+    errand.attempts = attempts
+    errand.repeated = errand.resumed = true
+    errand.alone = crashes === LAST_CHANCE
+    if (crashes > LAST_CHANCE) errand.fault = parked()
+    this.desk.submit(errand)
+  }
+
+  withdraw(from: Subscription): void {
+    this.desk.withdraw((submission) => (submission as Errand).subscription === from)
+  }
+
+  ended(): void {
+    if (--this.#errands === 0) this.#onIdle?.()
+  }
+
+  /** Resolves when every request has been answered and acknowledged, or put away. */
+  async idle(): Promise<void> {
+    if (this.#errands > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve))
+  }
+
+  #errand(message: Message, queue: string, custody: Custody): Errand {
+    const errand = new Errand(message, queue, custody, this)
+    const { replyTo } = message.properties
+    errand.operations = this.#queues.get(queue)?.operations
+    if (replyTo && (this.#queues.has(replyTo) || isMangled(replyTo))) {
+      errand.oneWay = true
+      errand.fault = badRequest('The replyTo property names a request queue of this worker, or is not UTF-8 text.')
+    }
+    this.#errands++
+    return errand
+  }
+}
