@@ -43,16 +43,17 @@ export async function applyCommands(sql: TransactionSql, commands: readonly Lock
     if (existing.has(key)) track.row = track.lock = existing.get(key)
     else if (track.key.action === 'lock') {
       track.row = grant(track.key, start.fence, start.time)
-      // A brief lock could be over before it is granted.
-      if (now - start.time <= promptMs && (track.row.expiresAt ?? Infinity) > now) track.inserted = track.row
+      const isOver = (track.row.expiresAt ?? Infinity) <= now
+      if (now - start.time <= promptMs && !isOver && !track.key.recordedAt) track.inserted = track.row
     }
   }
 
   const forced: { command: LockCommand; lock: Lock }[] = []
   const outcomes = commands.map((command, index) => {
     const track = trackOf[index]!
-    const take = (): Lock => (track.used++ === 0 && track.inserted) || grant(command, fences[track.used - 1]!, now)
-    const outcome = decide(command, track.lock, now, take)
+    const time = command.recordedAt ? Date.parse(command.recordedAt) : now
+    const take = (): Lock => (track.used++ === 0 && track.inserted) || grant(command, fences[track.used - 1]!, time)
+    const outcome = decide(command, track.lock, time, take)
     track.lock = after(outcome, track.lock)
     if (command.action === 'force' && outcome.lock) forced.push({ command, lock: outcome.lock })
     return outcome

@@ -28,7 +28,8 @@ function commandOf({ request }: LockContext, action: LockCommand['action'], targ
   try {
     const key = readKey(target.id, target.docType)
     const timeoutMs = action === 'lock' ? readTimeout(target.timeout) : 0
-    return { ...key, action, user: request.user, holder: readText('holder', target.holder), timeoutMs }
+    const { user, recordedAt } = request
+    return { ...key, action, user, recordedAt, holder: readText('holder', target.holder), timeoutMs }
   } catch (error) {
     // Such values mostly come from the request, and no resend would mend them.
     if (error instanceof FieldError) throw new Refusal('bad-lock', `The lock's ${error.message}`, { status: 400 })

@@ -48,7 +48,7 @@ const readAdminUnlock = (fields: Fields): LockInput => ({
 
 function commandOf({ input, request }: RequestContext<LockInput>): LockCommand {
   const { id, docType, action, holder, timeoutMs } = input
-  return { id, docType, action, holder, timeoutMs, user: request.user }
+  return { id, docType, action, holder, timeoutMs, user: request.user, recordedAt: request.recordedAt }
 }
 
 const shared: HandlerOptions<LockInput> = {

@@ -17,6 +17,8 @@ export interface LockCommand extends LockKey {
   readonly holder: string
   /** 0 for unlimited. */
   readonly timeoutMs: number
+  /** In a journal's replay, when the request first ran. Locks then expire as they did that time. */
+  readonly recordedAt?: string | undefined
 }
 
 /** How a command ended, with the lock that it found or was granted. */

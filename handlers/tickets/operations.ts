@@ -1,4 +1,4 @@
-import { type Handler, handler, setting } from '../../src/index.js'
+import { type Handler, handler, isRefusal, setting } from '../../src/index.js'
 import { readName, readText, readTimeout, schemaOf } from '../common/fields.js'
 import { type Until, untilFormat, type UntilOptions } from '../common/until.js'
 import { issue } from './issue.js'
@@ -75,9 +75,17 @@ export function ticketHandlers(options: TicketOptions = {}): TicketHandlers {
       orderingKey: ({ ticket }) => `reprise.ticket ${ticket}`,
       purge: purgeTickets,
       async runMany(requests, { sql }) {
-        const uses = requests.map(({ input: { ticket, scope }, request: { user } }) => ({ ticket, scope, user }))
-        const refusals = await spend(sql, uses, remembered)
-        return uses.map(({ ticket, scope }, index) => refusals[index] ?? { ticket, scope, status: 'ok' as const })
+        const uses = requests.map(({ input: { ticket, scope }, request: { user, recordedAt } }) => ({
+          ticket,
+          scope,
+          user,
+          recordedAt,
+        }))
+        const verdicts = await spend(sql, uses, remembered)
+        return uses.map(({ ticket, scope }, index) => {
+          const verdict = verdicts[index]
+          return isRefusal(verdict) ? verdict : { ticket, scope, status: 'ok' as const }
+        })
       },
     }),
   }

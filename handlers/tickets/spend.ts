@@ -1,7 +1,7 @@
-import { type Refusal, type RequestInfo, setting, type Step, type TransactionSql } from '../../src/index.js'
+import { type RequestInfo, setting, type Step, type TransactionSql } from '../../src/index.js'
 import { readName } from '../common/fields.js'
 import { withIndexPlans } from './index-plans.js'
-import { judge } from './rules.js'
+import { judge, type Use, type Verdict } from './rules.js'
 import { find, growUsed, place, type TicketRef, trim } from './slots.js'
 
 /** The size of the used slot. */
@@ -26,17 +26,13 @@ function markSpent(sql: TransactionSql, spent: readonly TicketRef[], remembered:
   trim(sql, spent, 'used', remembered)
 }
 
-/** Checks and spends tickets in one locked step. Returns a refusal for each use, or `undefined` where it passed. */
-export const spend = (
-  sql: TransactionSql,
-  uses: readonly TicketRef[],
-  remembered: number,
-): Promise<(Refusal | undefined)[]> =>
+/** Checks and spends tickets in one locked step. */
+export const spend = (sql: TransactionSql, uses: readonly Use[], remembered: number): Promise<Verdict[]> =>
   withIndexPlans(sql, async () => {
-    const refusals = judge(uses, await find(sql, uses), remembered)
-    const spent = uses.filter((_, index) => !refusals[index])
+    const verdicts = judge(uses, await find(sql, uses), remembered)
+    const spent = uses.filter((_, index) => verdicts[index] === 'spent')
     if (spent.length > 0) markSpent(sql, spent, remembered)
-    return refusals
+    return verdicts
   })
 
 /** The scope whose ticket a request is spending right now. */
@@ -53,9 +49,10 @@ export function requireTicket(scope = '', options: UsedSlotOptions = {}): Step {
   return async ({ request, sql }, next) => {
     // The step may be listed both for all operations and for this one.
     if (spending.get(request) === name) return next()
-    const uses = [{ ticket: request.ticket ?? '', user: request.user, scope: name }]
-    const [refusal] = judge(uses, await withIndexPlans(sql, () => find(sql, uses)), remembered)
-    if (refusal) throw refusal
+    const uses = [{ ticket: request.ticket ?? '', user: request.user, scope: name, recordedAt: request.recordedAt }]
+    const [verdict] = judge(uses, await withIndexPlans(sql, () => find(sql, uses)), remembered)
+    if (verdict === 'waived') return next()
+    if (verdict !== 'spent') throw verdict
     spending.set(request, name)
     try {
       const result = await next()

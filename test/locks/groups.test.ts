@@ -109,6 +109,19 @@ describe('locks in groups', () => {
     for (const { expiresAt } of locks) expect(Date.parse(expiresAt)).to.be.at.least(Math.floor(waited) + 60_000)
   })
 
+  it("lets locks expire by the recorded times in a journal's replay", async () => {
+    const take = (user, second) => ({
+      user,
+      id: 1,
+      lock: true,
+      timeout: 2,
+      recordedAt: `2020-01-01T00:00:0${second}.000000Z`,
+    })
+    const replies = [...(await db.run(general, [take(1, 0)])), ...(await db.run(general, [take(2, 1), take(2, 2)]))]
+    expect(replies.map(({ status }) => status)).to.eql(['ok', 'fail', 'ok'])
+    expect(await listLocks(db.sql)).to.eql([])
+  })
+
   it('purges in batches what has been free for a minute, and skips rows in use', async () => {
     const take = (id, timeout) => ({ user: 1, id, lock: true, timeout })
     await db.run(general, [take(1, 0), take(2, 1000), take(3, 100), take(4, 1), take(5, 1), take(6, 0), take(7, 1)])

@@ -79,7 +79,7 @@ describe('tickets in groups', () => {
         }
         const group = uses.map(({ back, other }) => ({ ...all[back % all.length], ...other }))
         const answers = verdicts(await db.run(use, group))
-        expect(answers).to.eql(group.map(expected.use))
+        expect(answers).to.eql(group.map((each) => expected.use(each)))
         expect(await stored()).to.have.members(expected.tickets())
         answers.forEach((answer) => seen.add(answer))
       }
@@ -110,6 +110,18 @@ describe('tickets in groups', () => {
     expect(verdicts(await db.runIn(spender, use, [oldest]))).to.eql(['ok'])
     await spender.commit()
     expect(verdicts(await db.run(use, [...others, newest]))).to.eql(['ok', 'ok', 'ok', 'ok'])
+  })
+
+  it("passes a journal's ticket that has since expired or was never issued here, but none that is used", async () => {
+    const [known] = await issued(1)
+    await pass(2 * hour)
+    const uses = [known, { user: 1, ticket: crypto.randomUUID() }, known]
+    const replies = await db.run(
+      use,
+      uses.map((each) => ({ ...each, recordedAt: '2020-01-01T00:00:00.000000Z' })),
+    )
+    expect(verdicts(replies)).to.eql(['ok', 'ok', 'ticket-used'])
+    expect(await stored()).to.eql([known.ticket])
   })
 
   it('purges a ticket a day after it expired, and then its empty slot', async () => {
