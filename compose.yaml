@@ -11,7 +11,7 @@ services:
     stop_grace_period: 45s
     environment:
       AMQP_URL: amqp://reprise:${REPRISE_PASSWORD:?choose a password for both servers}@rabbitmq
-      DATABASE_URL: postgres://reprise:${REPRISE_PASSWORD}@postgres/reprise
+      DATABASE_URL: postgres://worker:${REPRISE_PASSWORD}@postgres/reprise
     depends_on:
       postgres: { condition: service_healthy }
       rabbitmq: { condition: service_healthy }
@@ -21,11 +21,13 @@ services:
     image: postgres:18
     restart: unless-stopped
     environment:
-      POSTGRES_USER: reprise
+      # A role named reprise would have Reprise's schema as its default one.
+      POSTGRES_USER: worker
+      POSTGRES_DB: reprise
       POSTGRES_PASSWORD: ${REPRISE_PASSWORD}
     healthcheck:
       # Over TCP, for during its first start the image runs a temporary server on the socket alone.
-      test: [CMD, pg_isready, --host=127.0.0.1, --username=reprise]
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=worker, --dbname=reprise]
       interval: 2s
       retries: 30
     ports: ['127.0.0.1:5432:5432']

@@ -3,6 +3,7 @@ import type { ChannelModel } from 'amqplib'
 import { Broker } from '../../amqp/broker.js'
 import { destroySocket } from '../../amqp/socket.js'
 import { setting } from '../../settings.js'
+import { queueOptions } from '../../worker/declare.js'
 import { within } from '../within.js'
 import { type Finding, note, ok, problem, warning } from './finding.js'
 import { attempt, learnDeclaration } from './probe.js'
@@ -33,7 +34,7 @@ async function* checkQueue(connection: ChannelModel, queue: string, login: strin
   )
   if (reading?.code === 403) yield problem(`${login} may not consume from ${queue}.`, permit(login, 'it to the read'))
 
-  const declaration = await learnDeclaration(connection, queue, { arguments: { 'x-queue-type': 'quorum' } })
+  const declaration = await learnDeclaration(connection, queue, queueOptions(setting('queueType')))
   if (declaration) return yield* judgeDeclaration(queue, declaration, connection.connection.serverProperties.version)
   yield note(
     `The broker does not tell ${login} the arguments of ${queue}.`,
