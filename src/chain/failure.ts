@@ -1,6 +1,13 @@
+// An app may load a second copy of this package (a global `reprise`, or a loader), so `instanceof` will not do.
+const failureBrand = Symbol.for('reprise.failure')
+const refusalBrand = Symbol.for('reprise.refusal')
+
+const has = (value: unknown, brand: symbol): boolean => typeof value === 'object' && value !== null && brand in value
+
 /** Why a request did not succeed, as its caller is told. */
 export class Failure extends Error {
   override readonly name: string = 'Failure'
+  readonly [failureBrand] = true
 
   constructor(
     /** The reply's `status` header. */
@@ -14,13 +21,10 @@ export class Failure extends Error {
   }
 }
 
-// An app may load a second copy of this package (a global `reprise`, or a loader), so `instanceof` will not do.
-const brand = Symbol.for('reprise.refusal')
-
 /** A handler's "no". Its writes are undone, and the answer is stored: every resend gets it too. */
 export class Refusal extends Failure {
   override readonly name: string = 'Refusal'
-  readonly [brand] = true
+  readonly [refusalBrand] = true
 
   /** @param options.status From 400 to 499, but not 410, which means an expired reply. Default 409. */
   constructor(code: string, message: string, { status = 409, ...options }: { status?: number } & ErrorOptions = {}) {
@@ -32,8 +36,7 @@ export class Refusal extends Failure {
 }
 
 /** Whether a thrown or returned value is a {@link Refusal}. */
-export const isRefusal = (value: unknown): value is Refusal =>
-  typeof value === 'object' && value !== null && brand in value
+export const isRefusal = (value: unknown): value is Refusal => has(value, refusalBrand)
 
 /** Status 400: the request is malformed, and nothing ran. */
 export const badRequest = (message: string): Failure => new Failure(400, 'bad-request', message)
@@ -50,7 +53,7 @@ export const unavailable = (message: string): Failure => new Failure(503, 'unava
 
 /** What a thrown value means for the caller. Only a deliberate 4xx keeps its own words. */
 export const asFailure = (error: unknown): Failure =>
-  isRefusal(error) || (error instanceof Failure && error.status < 500) ? error : internal(error)
+  has(error, failureBrand) && (error as Failure).status < 500 ? (error as Failure) : internal(error)
 
 /** Status 500, for a request that crashed workers. */
 export const parked = (): Failure =>

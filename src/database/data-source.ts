@@ -24,7 +24,8 @@ export async function initialize(dataSource: DataSource): Promise<DataSource> {
   try {
     return await dataSource.initialize()
   } catch (error) {
-    if (error instanceof Error && error.stack?.includes('MetadataBuilder')) throw error
+    // The app's own entities and migrations fail here too, in words that are better than ours.
+    if (error instanceof Error && ('query' in error || error.stack?.includes('metadata-builder'))) throw error
     throw explainConnectError((dataSource.options as PostgresOptions).url ?? '', error)
   }
 }

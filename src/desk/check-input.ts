@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import { asFailure, badRequest, internal } from '../chain/failure.js'
+import { asFailure, badRequest } from '../chain/failure.js'
 import type { Job } from '../engine/job.js'
 
 const ISSUES_SHOWN = 5
@@ -7,23 +7,28 @@ const LONGEST_ISSUE = 300
 
 /** Gives a job its input and ordering key, or else a fault. It returns a promise only for an asynchronous schema. */
 export function checkInput(job: Job, value: unknown): Promise<void> | undefined {
-  const { definition, timeoutMs } = job.operation!
-  const fail = (error: unknown): void => void (job.fault ??= asFailure(error))
+  const { input: schema } = job.operation!.definition
   try {
-    const result = definition.input ? job.codec.validate(value, definition.input) : { value }
-    if (!(result instanceof Promise)) return void accept(job, result)
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => {
-        job.fault = internal(new Error('The input schema timed out'))
-        resolve()
-      }, timeoutMs)
-      void result
-        .then((settled) => job.fault ?? accept(job, settled))
-        .catch(fail)
-        .finally(() => resolve(clearTimeout(timer)))
-    })
+    const result = schema ? job.codec.validate(value, schema) : { value }
+    if (result instanceof Promise) return acceptLater(job, result)
+    accept(job, result)
   } catch (error) {
-    return void fail(error)
+    job.fault = asFailure(error)
+  }
+  return undefined
+}
+
+async function acceptLater(job: Job, pending: Promise<StandardSchemaV1.Result<unknown>>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined
+  const timeout = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error('The input schema timed out')), job.operation!.timeoutMs)
+  })
+  try {
+    accept(job, await Promise.race([pending, timeout]))
+  } catch (error) {
+    job.fault = asFailure(error)
+  } finally {
+    clearTimeout(timer)
   }
 }
 
