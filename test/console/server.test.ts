@@ -20,7 +20,7 @@ describe("the console's server", () => {
     await proxy.close()
   })
 
-  const ask = async (path, { method = 'GET', headers = {}, body = undefined } = {}) => {
+  const ask = async (path, { method = 'GET', headers = {}, body = '' } = {}) => {
     const [response] = await once(request(link.origin, { path, method, headers }).end(body), 'response')
     return { status: response.statusCode, headers: response.headers, text: (await response.toArray()).join('') }
   }

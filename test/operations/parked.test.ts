@@ -98,7 +98,7 @@ describe('parked records', () => {
   it('leave through the outbox after a redrive, under the same message id', async () => {
     const target = site.newQueue()
     const seen = []
-    const announce = handler({ run: (_, { publish }) => void publish('', target, { n: 1 }, { type: 'hear' }) })
+    const announce = handler({ run: (_, { publish }) => publish('', target, { n: 1 }, { type: 'hear' }) })
     const hear = handler({ run: (input, { request }) => void seen.push([request.id, input]) })
     await site.serve({ handlers: { announce } })
     await (await site.caller('alice')).json('announce', {})

@@ -28,7 +28,7 @@ describe('retention', () => {
     )
   const purgeOnce = async (periods) => {
     for (const task of ownPurges(periods)) await task(pool.sql, 100)
-    const rows = await pool.sql('SELECT request_id, body, headers FROM reprise.replies ORDER BY processed_at DESC')
+    const rows = await site.sql('SELECT request_id, body, headers FROM reprise.replies ORDER BY processed_at DESC')
     return rows.map(({ request_id, body, headers }) => `${request_id} ${body ?? headers ?? 'cleared'}`)
   }
   const kept = async () => (await pool.sql('SELECT count(body)::int AS n FROM reprise.replies'))[0].n
