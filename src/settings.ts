@@ -68,6 +68,7 @@ export const settings = {
   horizon: define('REPRISE_HORIZON', 'how long request keys are kept; for ever if unset', duration),
   oneWayAttempts: define('REPRISE_ONE_WAY_ATTEMPTS', 'attempts before a failing request is parked', whole(1), '5'),
   unavailableAfter: define('REPRISE_UNAVAILABLE_AFTER', 'wait for an absent database before a 503', duration, '30s'),
+  freezeLimit: define('REPRISE_FREEZE_LIMIT', 'how long the process may be frozen before it ends', duration, '30s'),
   journal: define('REPRISE_JOURNAL', 'folder to which committed requests are appended', text),
   httpPort: define('REPRISE_HTTP_PORT', 'port of /healthz, /readyz and /metrics', whole(0, 65535)),
   httpHost: define('REPRISE_HTTP_HOST', 'address of /healthz, /readyz and /metrics', text, '127.0.0.1'),

@@ -18,6 +18,8 @@ export interface Runtime {
   readonly logger: Logger
   readonly headerNames: HeaderNames
   readonly statements: { readonly lookUp: string; readonly save: string }
+  /** By operation, the one-way requests that met a pause and are not yet in the waiting table. */
+  readonly shelving: Map<string, number>
   readonly defaultUser: string | undefined
   readonly maxBodyBytes: number
   readonly maxDepth: number
@@ -36,6 +38,7 @@ export function runtimeOf(app: App): Runtime {
     logger,
     headerNames: headerNames(app.headerNames),
     statements: { lookUp: lookUpSql(table), save: saveSql(table) },
+    shelving: new Map(),
     defaultUser: app.defaultUser ?? setting('defaultUser'),
     maxBodyBytes: app.maxBodyBytes ?? setting('maxBodyBytes'),
     maxDepth: app.maxDepth ?? setting('maxDepth'),
