@@ -4,6 +4,7 @@ import { applyMigrations } from '../../src/database/migrate.js'
 import { openPool } from '../../src/database/pool.js'
 import { handler } from '../../src/index.js'
 import { startPostgres } from '../../src/local/postgres.js'
+import { startRabbit } from '../../src/local/rabbit.js'
 import { checkBroker } from '../../src/operations/doctor/broker.js'
 import { checkDatabase } from '../../src/operations/doctor/database.js'
 import { TcpProxy } from '../support/proxy.js'
@@ -87,6 +88,19 @@ describe('reprise doctor', () => {
     it('does not create one that is missing', async () => {
       for (const _ of [1, 2]) expect(await found()).to.include('does not exist')
     })
+  })
+
+  it('finds the permissions that a login lacks at the broker', async () => {
+    const rabbit = await startRabbit()
+    try {
+      await rabbit.ctl('set_permissions', new URL(rabbit.url).username, '.*', '^$', '^$')
+      const connection = await connect(rabbit.url)
+      await (await connection.createChannel()).assertQueue('requests').finally(() => connection.close())
+      const text = lines(await troubles(checkBroker, { AMQP_URL: rabbit.url, REPRISE_QUEUE: 'requests' }))
+      expect(text).to.include('may not consume from requests').and.include('cannot publish replies')
+    } finally {
+      await rabbit.close()
+    }
   })
 
   it('gives remedies for the database that work', async () => {

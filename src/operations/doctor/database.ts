@@ -70,8 +70,7 @@ export async function* checkDatabase(): AsyncGenerator<Finding> {
     yield* checkServer(sql, url)
     yield* await checkDurability(sql)
     const privileges = await checkPrivileges(sql)
-    yield privileges
-    if (privileges.level !== 'ok') return
+    if (privileges.level !== 'ok') return yield privileges
     const pending = (await pendingMigrations(sql)).map(({ name }) => name).join(', ')
     if (pending) {
       const remedy =
@@ -79,6 +78,7 @@ export async function* checkDatabase(): AsyncGenerator<Finding> {
       return yield problem(`The schema lacks migrations: ${pending}.`, remedy)
     }
     yield ok('The schema has every migration of this version.')
+    yield privileges
     yield* await checkHeldUp(sql)
   } finally {
     await pool.close()

@@ -11,13 +11,11 @@ export function judgeDeclaration(queue: string, declaration: Declaration, broker
   const { durable, autoDelete, arguments: given } = declaration
   const type = given['x-queue-type'] ?? 'classic'
   const findings: Finding[] = []
-  const loses = (how: string, remedy = REPLACE): void => {
-    findings.push(problem(`The queue ${queue} ${how}.`, remedy))
-  }
-  const drops = (how: string, remedy = REPLACE): void => {
+  const loses = (how: string): void => void findings.push(problem(`The queue ${queue} ${how}.`, REPLACE))
+  const drops = (how: string): void => {
     const exchange = given['x-dead-letter-exchange']
-    if (exchange === undefined) return loses(`drops requests ${how}`, remedy)
-    findings.push(warning(`The queue ${queue} hands requests to the exchange "${exchange}" ${how}.`, remedy))
+    if (exchange === undefined) return loses(`drops requests ${how}`)
+    findings.push(warning(`The queue ${queue} hands requests to the exchange "${exchange}" ${how}.`, REPLACE))
   }
 
   if (!durable) loses('is not durable: a restart of the broker loses its requests')
@@ -30,15 +28,13 @@ export function judgeDeclaration(queue: string, declaration: Declaration, broker
       drops(`when it is full (${limit} without x-overflow=reject-publish)`)
     }
   }
-  const unset = type === 'quorum' && parseInt(brokerVersion) >= 4 ? 20 : Infinity
-  const deliveries = Number(given['x-delivery-limit'] ?? unset)
-  if (deliveries >= 0 && deliveries < SAFE_DELIVERY_LIMIT) {
-    drops(
-      `after ${deliveries} deliveries, and a crash counts against all that a worker had fetched`,
-      'x-delivery-limit' in given
-        ? REPLACE
-        : `Unless a policy raises delivery-limit, add one that does. Or: ${REPLACE}`,
-    )
+  const deliveries = given['x-delivery-limit']
+  if (typeof deliveries === 'number' && deliveries >= 0 && deliveries < SAFE_DELIVERY_LIMIT) {
+    drops(`after ${deliveries} deliveries, and a crash counts against all that a worker had fetched`)
+  }
+  if (deliveries === undefined && type === 'quorum' && parseInt(brokerVersion) >= 4) {
+    const message = `Unless a policy says otherwise, the queue ${queue} drops a request after 20 deliveries.`
+    findings.push(warning(message, 'Give it a policy with {"delivery-limit": 2000000000}.'))
   }
   if (given['x-single-active-consumer']) {
     findings.push(warning(`The queue ${queue} serves one worker at a time (x-single-active-consumer).`, REPLACE))
