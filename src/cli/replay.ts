@@ -7,7 +7,6 @@ import { connect } from '../client/index.js'
 import { initialize } from '../database/data-source.js'
 import type { Sql } from '../database/sql.js'
 import { Desk } from '../desk/desk.js'
-import type { App } from '../engine/app.js'
 import { createLogger } from '../logger.js'
 import { countAnswered } from '../replay/answered.js'
 import { byBroker } from '../replay/by-broker.js'
@@ -18,8 +17,9 @@ import { retryingRefused, type Runner } from '../replay/runner.js'
 import { Schedule } from '../replay/schedule.js'
 import { restoreSenders } from '../replay/senders.js'
 import { Spool } from '../replay/spool.js'
-import { setting } from '../settings.js'
+import { setting, settings } from '../settings.js'
 import { describeError, SetupError } from '../setup-error.js'
+import type { ServeOptions as App } from '../worker/options.js'
 import { loadApp } from './load-app.js'
 import { type ReplayFlags, withReplayFlags } from './replay-flags.js'
 import { ReplayReport, requests } from './replay-report.js'
@@ -49,6 +49,8 @@ export function define(command: Command): void {
       spool.close()
       if (app?.dataSource.isInitialized) await app.dataSource.destroy()
     }
+    // The app may hold timers or sockets of its own.
+    process.stdout.write('', () => process.exit())
   })
 }
 
@@ -76,10 +78,10 @@ function rulesOf({ batch, direct = false, concurrency, since, until, operation }
 }
 
 /** The login is part of each request's key, so a direct run shares its stored replies with one by the broker. */
-function loginOf({ flags, journal }: Batch): string | undefined {
+function loginOf({ flags, journal, app }: Batch): string | undefined {
   if (journal) return undefined
   if (flags.sender !== undefined) return flags.sender
-  if (setting('amqpUrl')) return new Broker({}).login
+  if (app?.amqpUrl ?? setting('amqpUrl')) return new Broker(app ?? {}).login
   throw new SetupError('Set AMQP_URL, or with --direct give --sender LOGIN, to say who sends these lines.')
 }
 
@@ -104,7 +106,10 @@ async function preview(batch: Batch): Promise<void> {
 }
 
 async function runByBroker(batch: Batch): Promise<void> {
-  const client = await connect({ timeoutMs: batch.flags.timeout, headerNames: batch.app?.headerNames })
+  const { amqpUrl, amqpTls, headerNames, queues: [own] = [] } = batch.app ?? {}
+  // A queue that the operator names wins, for an app may serve several.
+  const queue = process.env[settings.queue.env] ? undefined : typeof own === 'object' ? own.name : own
+  const client = await connect({ amqpUrl, amqpTls, headerNames, queue, timeoutMs: batch.flags.timeout })
   await run(batch, (signal) => byBroker(client, signal)).finally(() => client.close())
 }
 

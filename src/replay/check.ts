@@ -69,5 +69,6 @@ export async function check(
   }
   if (problems > 0)
     throw new SetupError(`${problems} ${problems > 1 ? 'lines are' : 'line is'} broken. Nothing was sent.`)
+  if (spool.size === 0) warn('There is no request to run: the input is empty, or the filters leave nothing.')
   return { files: files.length, journal: interpreter.journal ?? false, senders }
 }

@@ -4,6 +4,7 @@ import { isName, xmlRequest } from '../client/request.js'
 import { codecFor, type Decoded, json } from '../codecs/index.js'
 import { fingerprint } from '../codecs/fingerprint.js'
 import { checkJson } from '../codecs/json/check.js'
+import { SetupError } from '../setup-error.js'
 
 const NAME = 'must be text of 1 to 255 bytes, without NUL'
 const USER = "must be a user's number"
@@ -54,6 +55,7 @@ export interface Parsed extends Decoded {
 export function parseLine(line: string, maxDepth: number): Parsed {
   if (line.includes('\uFFFD')) throw new Error('The line is not valid UTF-8. Save the file as UTF-8.')
   if (line.startsWith('<')) throw new Error('The line is not JSON. A file of XML must have a name that ends in .xml.')
+  if (line.startsWith('[')) throw new SetupError(`Give one object per line, not a list: jq -c '.[]' converts it.`)
   try {
     checkJson(line, maxDepth + 1)
   } catch (error) {

@@ -46,7 +46,7 @@ export class Schedule {
   #bytes = 0
   #running = 0
   #turn: NodeJS.Timeout | undefined
-  #changed = (): void => {}
+  #changed: (() => void) | undefined
 
   constructor(private readonly options: ScheduleOptions) {
     this.#pace = new Pace(options)
@@ -57,7 +57,7 @@ export class Schedule {
     let count = 0
     for (const line of lines) {
       const alone = this.#runsAlone(line)
-      while (this.#window.length > (alone ? 0 : WINDOW_LINES) || this.#bytes > WINDOW_BYTES) await this.#change()
+      while (alone ? this.#window.length > 0 : this.#isFull) await this.#change()
       if (++count % 256 === 0) await Promise.all([this.options.room?.(), breathe()])
       if (this.options.signal.aborted) break
       this.#admit({ line })
@@ -67,12 +67,23 @@ export class Schedule {
     clearTimeout(this.#turn)
   }
 
+  /** Reading on is of use only to find a line that can start. */
+  get #isFull(): boolean {
+    return this.#ready.length > 0 || this.#window.length > WINDOW_LINES || this.#bytes > WINDOW_BYTES
+  }
+
   #runsAlone(line: Line): boolean {
     return line.key === undefined && this.options.concurrency === undefined
   }
 
   #change(): Promise<void> {
-    return new Promise((resolve) => (this.#changed = resolve))
+    // Resolving a promise a second time is not free, and `#changed` is called for every result.
+    return new Promise((resolve) => {
+      this.#changed = () => {
+        this.#changed = undefined
+        resolve()
+      }
+    })
   }
 
   #admit(slot: Slot): void {
@@ -96,8 +107,8 @@ export class Schedule {
     for (let slot; (slot = this.#window[0])?.result; this.#window.shift()) {
       this.#bytes -= slot.line.content.length
       this.options.report(slot.line, slot.result)
-      this.#changed()
     }
+    this.#changed?.()
   }
 
   #reasonToHold(line: Line): string | undefined {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Line } from './line.js'
 
-const FLUSH_BYTES = 1 << 20
+const BLOCK_BYTES = 64 << 10
 
 /**
  * Checked lines, kept in a nameless temporary file. What runs is then exactly what was checked, also if the input is
@@ -36,15 +36,27 @@ export class Spool {
     this.#unwritten.push(head, content)
     this.#offsets.push(end)
     if (time !== undefined) this.#times.push(time)
-    if (end - this.#written >= FLUSH_BYTES) this.#flush()
+    if (end - this.#written >= BLOCK_BYTES) this.#flush()
   }
 
   *[Symbol.iterator](): Generator<Line> {
     this.#flush()
     const times = this.#times
     const order = Uint32Array.from({ length: this.size }, (_, index) => index)
-    if (times.length === this.size) order.sort((a, b) => times[a]! - times[b]! || a - b)
-    for (const index of order) yield this.#read(index)
+    const sorted = times.length === this.size
+    if (sorted) order.sort((a, b) => times[a]! - times[b]! || a - b)
+    let block = Buffer.alloc(0)
+    let blockStart = 0
+    for (const index of order) {
+      const start = this.#offsets[index]!
+      const end = this.#offsets[index + 1]!
+      if (start < blockStart || end > blockStart + block.length) {
+        // Sorted lines come from all over the file, so reading ahead would be wasted on them.
+        block = Buffer.allocUnsafe(Math.max(end - start, sorted ? 0 : BLOCK_BYTES))
+        readSync(this.#fd, block, 0, block.length, (blockStart = start))
+      }
+      yield lineOf(block, start - blockStart, end - blockStart)
+    }
   }
 
   close(): void {
@@ -56,16 +68,12 @@ export class Spool {
     this.#unwritten = []
     this.#written = this.#offsets.at(-1)!
   }
+}
 
-  #read(index: number): Line {
-    const start = this.#offsets[index]!
-    const bytes = Buffer.allocUnsafe(this.#offsets[index + 1]! - start)
-    readSync(this.#fd, bytes, 0, bytes.length, start)
-    const split = bytes.indexOf('\n')
-    const [file, number, id, operation, contentType, { key, onBehalfOf, ticket, headers, recorded }] = JSON.parse(
-      bytes.toString('utf8', 0, split),
-    ) as [string, number, string, string, string, Line]
-    const content = bytes.subarray(split + 1)
-    return { file, number, id, operation, key, contentType, content, onBehalfOf, ticket, headers, recorded }
-  }
+function lineOf(block: Buffer, start: number, end: number): Line {
+  const split = block.indexOf(0x0a, start)
+  const head = JSON.parse(block.toString('utf8', start, split)) as [string, number, string, string, string, Line]
+  const [file, number, id, operation, contentType, { key, onBehalfOf, ticket, headers, recorded }] = head
+  const content = block.subarray(split + 1, end)
+  return { file, number, id, operation, key, contentType, content, onBehalfOf, ticket, headers, recorded }
 }

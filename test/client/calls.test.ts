@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { getEventListeners } from 'node:events'
 import { expect } from 'chai'
-import * as errors from '../../src/client/index.js'
+import { OutcomeUnknownError, RefusedError, RejectedError, ReplyExpiredError } from '../../src/client/index.js'
 import { servers } from '../support/servers.js'
 import { failureOf, STORED, useScriptedWorker } from './scripted.js'
 
@@ -27,19 +27,19 @@ describe('a client', () => {
     expect(worker.received[0].properties.headers).to.eql({ token: 't' })
   })
 
-  for (const [status, code, headers, name] of [
-    [409, 'no-funds', STORED, 'RefusedError'],
-    [400, 'too-young', STORED, 'RefusedError'],
-    [400, 'bad-request', {}, 'RejectedError'],
-    [422, 'id-reused', {}, 'RejectedError'],
-    [410, 'reply-expired', { 'original-status': 200 }, 'ReplyExpiredError'],
-    [500, 'internal', {}, 'OutcomeUnknownError'],
-  ]) {
-    it(`throws ${name} for ${status} ${code}`, async () => {
+  for (const [status, code, headers, kind] of [
+    [409, 'no-funds', STORED, RefusedError],
+    [400, 'too-young', STORED, RefusedError],
+    [400, 'bad-request', {}, RejectedError],
+    [422, 'id-reused', {}, RejectedError],
+    [410, 'reply-expired', { 'original-status': 200 }, ReplyExpiredError],
+    [500, 'internal', {}, OutcomeUnknownError],
+  ] as const) {
+    it(`throws ${kind.name} for ${status} ${code}`, async () => {
       worker.onRequest = (message) => worker.fail(message, status, code, headers)
       const error = await failureOf((await worker.client()).call('pay', {}, { id: 'a' }))
       expect(error)
-        .to.be.instanceOf(errors[name])
+        .to.be.instanceOf(kind)
         .and.include({ id: 'a', status, code, message: `It is ${code}` })
       expect(worker.received).to.have.length(1)
     })
@@ -57,7 +57,7 @@ describe('a client', () => {
     const client = await worker.client({ queue: 'test.no-such-queue', timeoutMs: Infinity })
     for (const attempt of [() => client.call('pay', {}), () => client.send('pay', {})]) {
       const error = await failureOf(attempt())
-      expect(error).to.be.instanceOf(errors.RejectedError).and.include({ code: 'no-queue' })
+      expect(error).to.be.instanceOf(RejectedError).and.include({ code: 'no-queue' })
       expect(error.message).to.include('test.no-such-queue')
     }
   })

@@ -67,7 +67,7 @@ describe('withLock', () => {
   })
 
   it('aborts work that is cut off before another can enter', async () => {
-    let next
+    let next!: Promise<boolean>
     const work = ({ signal }) => {
       proxy.refuse()
       next = second.withLock(6, {}, () => signal.aborted)

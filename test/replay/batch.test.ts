@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { expect } from 'chai'
+import { startCli } from '../support/cli.js'
 import { useSite } from '../support/site.js'
 import { APP, handlers, TABLE } from './bank.js'
 
@@ -71,12 +71,10 @@ describe('reprise replay', () => {
     const numbers = Array.from({ length: 600 }, (_, index) => index)
     const lines = numbers.map((number) => book(`k${number % 20}`, number))
     for (const signal of ['SIGKILL', 'SIGINT']) {
-      const args = ['--import=tsx', 'src/cli/main.ts', 'replay', '-', '--batch', 'cut', '--app', APP, '--rate', '200']
-      const child = spawn(process.execPath, args, { env: { ...process.env, ...site.env } })
-      child.stdin.end(lines.join('\n'))
-      await once(child.stdout, 'data')
-      child.kill(signal)
-      expect(await once(child, 'close')).to.eql(signal === 'SIGINT' ? [130, null] : [null, signal])
+      const args = ['replay', '-', '--batch', 'cut', '--app', APP, '--rate', '100']
+      const run = startCli(args, { env: site.env, input: lines.join('\n') })
+      await once(run.process.stdout, 'data')
+      expect(await run.stop(signal)).to.equal(signal === 'SIGINT' ? 130 : signal)
     }
     const { code, results, outcomes } = await replay(lines, '--batch', 'cut')
     expect(code).to.equal(0)

@@ -43,6 +43,12 @@ describe("a replay's input", () => {
     }
   })
 
+  it('counts equal lines across a long input', async () => {
+    const ids = await idsOf(Array.from({ length: 6000 }, (_, index) => pay(index % 3000)).join('\n'))
+    expect(ids.slice(3000)).to.eql(ids.slice(0, 3000).map((id) => id.replace(/:1$/, ':2')))
+    expect(new Set(ids).size).to.equal(6000)
+  })
+
   it('counts a CRLF as one line end, also across two reads', async () => {
     expect((await checkText(`${' '.repeat(65_535)}\r\n${pay(1)}`)).lines[0].number).to.equal(2)
   })
@@ -62,7 +68,7 @@ describe("a replay's input", () => {
     [pay('x'.repeat(1000)), 'the limit is 1000'],
     [pay(2, { id: 'first' }), 'An earlier line has the id "first"'],
     [Buffer.from('{"operation":"pay","input":"\xe8"}', 'latin1'), 'not valid UTF-8'],
-  ]) {
+  ] as const) {
     it(`names the file and line for: ${cause}`, async () => {
       const content = Buffer.concat([Buffer.from(`${pay(1, { id: 'first' })}\n\n`), Buffer.from(line)])
       const { error, warnings } = await checkText(content, { handlers: lockHandlers() })
@@ -73,6 +79,11 @@ describe("a replay's input", () => {
 
   it('refuses an endless line without reading it all', async () => {
     expect((await checkText('x'.repeat(3e6))).error).to.include('in.jsonl:1: the line has over')
+  })
+
+  it('explains a JSON list, and points out an empty file', async () => {
+    expect((await checkText(`[\n${pay(1)}\n]`)).error).to.include('in.jsonl:1: Give one object per line')
+    expect((await checkText('\n')).warnings[0]).to.include('the input is empty')
   })
 
   it('needs ids or a batch name', async () => {

@@ -10,7 +10,14 @@ import { checkPaths } from './checking.js'
 
 const entry = (id, processedAt = '2027-01-01T00:00:00.000001Z', content = '{}', contentType = 'application/json') => ({
   message: { content: Buffer.from(content), properties: { contentType, headers: { tenant: 'x', 'x-death': [] } } },
-  ...{ id, operation: 'op', login: 'alice', sender: 5, user: 5, ticket: undefined, status: 200, processedAt },
+  id,
+  operation: 'op',
+  login: 'alice',
+  sender: 5,
+  user: 5,
+  ticket: undefined,
+  status: 200,
+  processedAt,
 })
 
 describe('a journal', () => {

@@ -45,7 +45,8 @@ describe('reprise replay --direct', () => {
     live = await createScratchDatabase(site.databaseUrl)
     backup = await createScratchDatabase(site.databaseUrl)
     journal = mkdtempSync(join(tmpdir(), 'reprise-restore-'))
-    site.defer(() => Promise.all([live.drop(), backup.drop(), rmSync(journal, { recursive: true })]))
+    site.defer(() => Promise.all([live.drop(), backup.drop()]))
+    site.defer(() => rmSync(journal, { recursive: true }))
   })
 
   it('brings an earlier copy of the database to the same balances, lock holders and answers', async () => {
