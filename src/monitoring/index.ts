@@ -31,7 +31,6 @@ export async function startMonitoring(options: MonitoringOptions): Promise<Monit
   if (httpPort !== undefined) {
     const { serveEndpoints } = await import('./endpoints.js')
     endpoints = await serveEndpoints(tally, gauges, httpHost, httpPort)
-    logger.info({ host: httpHost, port: endpoints.port }, 'Serving /healthz, /readyz and /metrics')
   }
   const sampling = startSampling(tally, gauges, options.sql, logger)
   return {

@@ -115,6 +115,25 @@ describe('the console in a browser', () => {
     await appears('Nothing is parked.')
   })
 
+  it('filters the locks', async () => {
+    for (const id of [101, 102]) await alice.json('general-lock', { id, lock: true })
+    await page.goto(running.url)
+    await page.getByLabel('Unlock 101').waitFor()
+    await page.getByLabel('Lock id').fill('102')
+    await page.getByLabel('Unlock 101').waitFor({ state: 'detached' })
+    expect(await page.locator('#locks tbody tr').count()).to.equal(1)
+  })
+
+  it('says that it is out of date once its console has stopped', async () => {
+    const other = await openConsole({ databaseUrl: site.databaseUrl })
+    await page.goto(other.url)
+    await appears('Mean time').finally(() => other.stop())
+    await page.getByLabel('Time shown').selectOption('60')
+    await appears('This page is out of date')
+    page.removeAllListeners('console').removeAllListeners('request')
+    faults = faults.filter((fault) => !fault.startsWith(new URL(other.url).origin) && !fault.includes('net::ERR'))
+  })
+
   it('pauses and resumes an operation', async () => {
     await page.goto(running.url)
     await press('Pause echo')
