@@ -1,3 +1,4 @@
+export { entities } from '../entities/index.js'
 export { migrations } from '../entities/migrations/index.js'
 export type {
   Context,
