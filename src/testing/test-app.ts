@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto'
+import type { DataSource, DataSourceOptions, EntityManager } from 'typeorm'
+import { guardDataSource } from '../chain/current-db.js'
+import type { Handlers } from '../chain/handler.js'
+import { errorOf } from '../client/errors.js'
+import type { RawRequest } from '../client/options.js'
+import { Reply } from '../client/reply.js'
+import { controlHeaders, jsonRequest, xmlRequest } from '../client/request.js'
+import type { InputOf, OutputOf } from '../client/types.js'
+import { Desk } from '../desk/desk.js'
+import { replyOf } from '../desk/reply.js'
+import type { App } from '../engine/app.js'
+import { createLogger, type Logger } from '../logger.js'
+import type { Message } from '../protocol/message.js'
+import { type PublishedMessage, readOutbox } from './outbox.js'
+import { openTestDatabase } from './test-database.js'
+
+/** An app, as `serve` takes it but without a broker. */
+export interface TestAppOptions<H extends Handlers> extends Omit<App, 'dataSource' | 'handlers'> {
+  handlers: H
+  /**
+   * A DataSource or its options, for the entities, migrations and subscribers. Its address is never used. The tables
+   * come from the migrations, or else from the entities.
+   */
+  dataSource?: DataSource | Partial<DataSourceOptions>
+}
+
+/** Who sends a request, and with what. */
+export interface TestCallOptions {
+  /** Default: a random one. */
+  id?: string
+  /** The sender's number. Default 1. */
+  user?: number
+  onBehalfOf?: number
+  ticket?: string
+  headers?: Record<string, unknown>
+}
+
+/** Handlers behind the real chain, on a database of their own. Requests that are made together are grouped. */
+export class TestApp<H extends Handlers = Handlers> {
+  /** The throw-away database, to prepare and inspect. */
+  readonly db: EntityManager
+  readonly #sent = new WeakMap<Reply, () => Promise<Reply>>()
+  readonly #causes = new WeakMap<Reply, unknown>()
+
+  /** @see testApp */
+  constructor(
+    private readonly desk: Desk,
+    /** Drops the database, and stops a server that was started for it. */
+    readonly close: () => Promise<void>,
+  ) {
+    this.db = desk.runtime.database.dataSource.manager
+  }
+
+  /** Like the client's `call`. @throws CallError. For status 500 its `cause` is what the handler threw. */
+  async call<Operation extends keyof H & string>(
+    operation: Operation,
+    input: InputOf<H, Operation>,
+    options?: TestCallOptions,
+  ): Promise<OutputOf<H, Operation>> {
+    const reply = await this.request(operation, input, options)
+    if (reply.status === 200) return reply.fields() as OutputOf<H, Operation>
+    const error = errorOf(reply, undefined)
+    const cause = this.#causes.get(reply)
+    throw cause === undefined ? error : Object.assign(error, { cause })
+  }
+
+  /** Sends JSON, and returns the whole reply, whatever its status. */
+  async request<Operation extends keyof H & string>(
+    operation: Operation,
+    input: InputOf<H, Operation>,
+    options?: TestCallOptions,
+  ): Promise<Reply> {
+    return this.#send(jsonRequest(operation, input), options)
+  }
+
+  /** Sends a `<request>` document, and returns the whole reply. */
+  async callXml(xml: string | Buffer, options?: TestCallOptions): Promise<Reply> {
+    return this.#send(xmlRequest(xml), options)
+  }
+
+  /** Sends the request that got this reply once more. */
+  async resend(reply: Reply): Promise<Reply> {
+    const again = this.#sent.get(reply)
+    if (!again) throw new TypeError("resend() takes a reply from this app's request() or callXml()")
+    return again()
+  }
+
+  /** Gives a user rights. */
+  async grant(user: number, ...rights: string[]): Promise<void> {
+    const text = 'INSERT INTO reprise.rights (user_id, name) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING'
+    await this.db.query(text, [user, rights])
+  }
+
+  /** What committed requests have published, oldest first. Nothing is sent. */
+  outbox(): Promise<PublishedMessage[]> {
+    return readOutbox(this.db)
+  }
+
+  #send({ content, contentType, type }: RawRequest, options: TestCallOptions = {}): Promise<Reply> {
+    const { id = randomUUID(), user = 1 } = options
+    const headers = controlHeaders(options, this.desk.runtime.headerNames)
+    const timestamp = Math.floor(Date.now() / 1000)
+    const properties = { messageId: id, userId: `user-${user}`, contentType, type, timestamp, headers }
+    return this.#submit({ content, properties }, id, user)
+  }
+
+  #submit(message: Message, id: string, sender: number): Promise<Reply> {
+    const names = this.desk.runtime.headerNames
+    return new Promise((resolve, reject) => {
+      this.desk.submit({
+        message,
+        sender,
+        settled: (job, outcome) => {
+          if (!outcome) return reject(new Error('The test app is closed'))
+          const { body, contentType, headers } = replyOf(job, outcome, names)
+          const reply = new Reply(id, body, contentType, headers, names)
+          this.#sent.set(reply, () => this.#submit(message, id, sender))
+          this.#causes.set(reply, outcome.failure?.cause)
+          resolve(reply)
+        },
+      })
+    })
+  }
+}
+
+/**
+ * Opens an app on a new database: on the server of `DATABASE_URL`, or else on a private PostgreSQL.
+ * @throws SetupError that says what to do, if there is neither.
+ */
+export async function testApp<H extends Handlers>(options: TestAppOptions<H>): Promise<TestApp<H>> {
+  const { dataSource: given = {}, logger = quietLogger() } = options
+  const undos: (() => unknown)[] = []
+  const defer = (undo: () => unknown): void => void undos.push(undo)
+  const close = async (): Promise<void> => {
+    while (undos.length > 0) await undos.pop()!()
+  }
+  try {
+    // A handler that reaches for the app's own DataSource fails here as it would in a worker.
+    if ('createQueryRunner' in given) defer(guardDataSource(given))
+    const dataSource = await openTestDatabase('createQueryRunner' in given ? given.options : given, options, defer)
+    const desk = await Desk.open({ ...options, dataSource, logger })
+    defer(() => desk.close())
+    return new TestApp<H>(desk, close)
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
+
+/** A refusal is an ordinary result of a test, and not worth a line. */
+function quietLogger(): Logger {
+  const logger = createLogger(process.stderr)
+  return { debug() {}, info() {}, warn: logger.warn.bind(logger), error: logger.error.bind(logger) }
+}
