@@ -4,6 +4,8 @@ import type { DataSource, EntityManager } from 'typeorm'
 /** The handler call, or the nested transaction in it, that the running code belongs to. */
 interface Frame {
   readonly scope: { readonly db: EntityManager; readonly open: boolean; misuse(message: string): Error }
+  /** How many calls of `db.transaction()` it is inside. */
+  readonly depth: number
   /** The last nested transaction that began directly inside it. */
   lastNested?: Promise<unknown>
 }
@@ -13,12 +15,15 @@ const shared = globalThis as Record<symbol, AsyncLocalStorage<Frame | undefined>
 const frames = (shared[Symbol.for('reprise.frames')] ??= new AsyncLocalStorage())
 
 /** Runs `work` as part of a handler call. */
-export const within = <T>(scope: Frame['scope'], work: () => T): T => frames.run({ scope }, work)
+export const within = <T>(scope: Frame['scope'], work: () => T): T => frames.run({ scope, depth: 0 }, work)
+
+/** How many calls of `db.transaction()` the running code is inside, unless a callback has lost track of its handler. */
+export const currentDepth = (): number | undefined => frames.getStore()?.depth
 
 /** Runs a nested transaction after its siblings. Side by side, the rollback of one would undo the other's writes. */
 export function afterSiblings<T>(scope: Frame['scope'], work: () => Promise<T>): Promise<T> {
-  const frame = frames.getStore() ?? { scope }
-  const run = (): Promise<T> => within(scope, work)
+  const frame = frames.getStore() ?? { scope, depth: 0 }
+  const run = (): Promise<T> => frames.run({ scope, depth: frame.depth + 1 }, work)
   return (frame.lastNested = frame.lastNested ? frame.lastNested.then(run, run) : run())
 }
 

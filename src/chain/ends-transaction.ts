@@ -1,6 +1,8 @@
 const MENTION = /\b(?:commit|rollback|end|abort|prepare)\b/i
 /** The start of a comment or of something quoted; or a word, so that a `$` or an `e` inside it starts nothing. */
-const TOKEN = /--|\/\*|e?'|"|\$(?:[\p{L}_][\p{L}\d_]*)?\$|[\p{L}_][\p{L}\d_$]*|;/giu
+const TOKEN = /--|\/\*|e?'|"|\$(?:[a-z_\x80-\uffff][\w\x80-\uffff]*)?\$|[a-z_\x80-\uffff][\w$\x80-\uffff]*|;/gi
+/** In an E'…' string: an escape, a doubled quote, its continuation on another line, or its end. */
+const ESCAPED = /\\[^]|''|'[ \t]*[\r\n]\s*'|'/g
 const ENDING = /^(?:commit|end|abort|prepare transaction|rollback(?! (?:work |transaction )?to ))\b/
 
 /** Whether any statement in an SQL text would end the transaction. A rollback to a savepoint does not. */
@@ -25,7 +27,7 @@ function endOf(opener: string, text: string, from: number): number {
     const at = text.indexOf(opener, from)
     return at < 0 ? text.length : at + opener.length
   }
-  const marks = { '--': /[\r\n]/g, '/*': /\/\*|\*\//g, "'": /'/g, '"': /"/g }[opener] ?? /\\[^]|''?/g
+  const marks = { '--': /[\r\n]/g, '/*': /\/\*|\*\//g, "'": /'/g, '"': /"/g }[opener] ?? ESCAPED
   marks.lastIndex = from
   for (let depth = 1, match; (match = marks.exec(text));) {
     if (match[0] === '/*') depth++

@@ -1,5 +1,4 @@
-import type { Connection } from '../database/connection.js'
-import { FROZEN_MS } from '../engine/group.js'
+import { type Connection, FROZEN_MS } from '../database/connection.js'
 import type { Job } from '../engine/job.js'
 import type { Runtime } from '../engine/runtime.js'
 import { errorFields } from '../logger.js'

@@ -4,8 +4,8 @@ import type { Context, RequestContext, RequestInfo, TransactionContext } from '.
 import type { Failure, Refusal } from './failure.js'
 
 /**
- * A link of the user's own in the chain. It wraps one request: it calls `next` once and returns that result or
- * another, or throws. Its writes stand or fall with the request's.
+ * A link of the user's own in the chain. It wraps one request: it calls `next` once, and may return another
+ * result in place of the handler's, or throw. Its writes stand or fall with the request's.
  */
 export type Step<Input = unknown> = (context: Context<Input>, next: () => Promise<unknown>) => Promise<unknown>
 
@@ -79,6 +79,12 @@ export interface Handler<Sent = unknown, Output = unknown, Input = unknown> {
 /** Handlers by the name of their operation. */
 export type Handlers = Readonly<Record<string, Handler>>
 
+// prettier-ignore
+const OPTIONS: Record<keyof Definition, true> = {
+  input: true, run: true, runMany: true, shareTransaction: true, rights: true, orderingKey: true, isolation: true,
+  timeoutMs: true, readOnly: true, steps: true, precheck: true, wordFailure: true, onFailure: true, purge: true,
+}
+
 /** Defines an operation's handler. `input` is any Standard Schema; without one, the input is the decoded body. */
 export function handler<Output, Sent = unknown, Input = unknown>(
   definition: { input?: StandardSchemaV1<Sent, Input> } & HandlerOptions<NoInfer<Input>> &
@@ -88,6 +94,8 @@ export function handler<Output, Sent = unknown, Input = unknown>(
   const demand = (holds: boolean, message: string): void => {
     if (!holds) throw new TypeError(`handler(): ${message}`)
   }
+  // A misspelt `rights` would leave the operation open to everyone.
+  for (const name of Object.keys(definition)) demand(Object.hasOwn(OPTIONS, name), `there is no option "${name}"`)
   demand((typeof run === 'function') !== (typeof runMany === 'function'), 'give either run or runMany')
   demand(!(runMany && shareTransaction), 'shareTransaction goes with run, not runMany')
   demand(!input || '~standard' in input, 'input must be a Standard Schema, such as one of zod, valibot or arktype')

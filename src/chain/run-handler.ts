@@ -76,6 +76,7 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
         group.handBack(index + 1)
         throw error
       }
+      run.scope?.abort(error)
       await connection.query({ text: 'ROLLBACK TO reprise' })
       if (connection.doomed || (connection.transient && !isConflict(connection.transient))) throw error
       run.scope?.announce('Rollback')

@@ -18,6 +18,7 @@ export class Run {
   scope: Scope | undefined
   /** Whether it reached the handler. */
   ran = false
+  #published = 0
 
   constructor(
     readonly job: Job,
@@ -39,8 +40,9 @@ export class Run {
         scope.requireOpen('publish()')
         if (job.key === undefined) throw new Error('A read-only operation cannot publish')
         const messages = (this.messages ??= [])
-        messages.push(outboxMessage(job, messages.length, { exchange, routingKey, payload, ...options }))
-        scope.onNestedRollback(() => messages.pop())
+        const message = outboxMessage(job, this.#published++, { ...options, exchange, routingKey, payload })
+        messages.push(message)
+        scope.nesting.onRollback(() => messages.splice(messages.lastIndexOf(message), 1))
       },
       setHeader: (name, value) => {
         scope.requireOpen('setHeader()')

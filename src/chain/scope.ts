@@ -3,18 +3,19 @@ import type pg from 'pg'
 import type { EntityManager, QueryRunner } from 'typeorm'
 import type { Connection } from '../database/connection.js'
 import type { Parameter } from '../database/sql.js'
+import { sqlState } from '../database/sql-errors.js'
 import type { Runtime } from '../engine/runtime.js'
 import { errorFields } from '../logger.js'
 import type { TransactionContext, TransactionSql } from './context.js'
 import { within } from './current-db.js'
 import { endsTransaction } from './ends-transaction.js'
+import { Nesting } from './nesting.js'
+import { createScopedRunner, tellSubscribers } from './scoped-runner.js'
 import { disowned } from './stray-errors.js'
-import { createScopedRunner, detach } from './scoped-runner.js'
 
 /** One call of a handler or a hook, and its access to the transaction, which ends with the call. */
 export class Scope {
-  /** For each open nested transaction, what to undo besides its SQL. */
-  readonly nested: (() => void)[][] = []
+  readonly nesting = new Nesting()
   #open = true
   #announced = false
   #misuse: Error | undefined
@@ -77,7 +78,7 @@ export class Scope {
       await nextTurn()
     }
     const { transient, aborted } = this.connection
-    if (this.nested.length > 0) this.misuse('The handler returned inside a nested transaction')
+    if (this.nesting.size > 0) this.misuse('The handler returned inside a nested transaction')
     if (transient ?? this.#misuse) throw transient ?? this.#misuse
     if (!aborted) return result
     const reason = (aborted as Error).message
@@ -93,25 +94,23 @@ export class Scope {
     try {
       return await this.connection.query(config, threshold)
     } catch (error) {
-      throw this.#open ? error : disowned(error as Error)
+      // An error on the client, such as a value that cannot be serialised, aborts nothing by itself.
+      if (!sqlState(error)) this.#misuse ??= error as Error
+      throw disowned(error as Error)
     } finally {
       if (--this.#running === 0) this.#onIdle?.()
     }
   }
 
   requireOpen(what: string): void {
-    if (!this.#open) throw disowned(this.misuse(`${what} came after its request was over. Is an await missing?`))
+    if (!this.#open) throw this.misuse(`${what} came after its request was over. Is an await missing?`)
   }
 
   /** An error to throw at the handler. Even if it is caught, the request fails. */
   misuse(message: string): Error {
-    const error = new Error(message)
+    const error = disowned(new Error(message))
     this.#misuse ??= error
     return error
-  }
-
-  onNestedRollback(undo: () => void): void {
-    this.nested.at(-1)?.push(undo)
   }
 
   /** Gives up on the call, which may still be running. */
@@ -125,12 +124,9 @@ export class Scope {
     const { database, logger } = this.runtime
     if (this.#announced || !this.#runner || database.dataSource.subscribers.length === 0) return
     this.#announced = true
-    const { broadcaster } = detach(this.#runner, database.dataSource)
-    const tell = async (): Promise<void> => {
-      if (end === 'Rollback') await broadcaster.broadcast('BeforeTransactionRollback')
-      await broadcaster.broadcast(`AfterTransaction${end}`)
-    }
-    tell().catch((error: unknown) => logger.error(errorFields(error), `An afterTransaction${end} subscriber failed`))
+    tellSubscribers(database.dataSource, this.#runner, end).catch((error: unknown) =>
+      logger.error(errorFields(error), `An afterTransaction${end} subscriber failed`),
+    )
   }
 
   async #withSubscribers<T>(work: () => Promise<T>): Promise<T> {
@@ -145,6 +141,7 @@ export class Scope {
   #admit(text: string): void {
     this.requireOpen('A query')
     if (endsTransaction(text)) throw this.misuse(NOT_YOURS)
+    this.nesting.noteQuery()
   }
 }
 

@@ -1,6 +1,7 @@
 import type pg from 'pg'
 import type { DataSource, EntityManager, QueryRunner } from 'typeorm'
 import { afterSiblings } from './current-db.js'
+import type { Nesting } from './nesting.js'
 
 /** TypeORM's statements are prepared from this use on: many have values written into them, and never recur. */
 const PREPARE_THRESHOLD = 8
@@ -9,7 +10,7 @@ const PREPARE_THRESHOLD = 8
 interface Host {
   readonly db: EntityManager
   readonly open: boolean
-  readonly nested: (() => void)[][]
+  readonly nesting: Nesting
   query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult>
   misuse(message: string): Error
 }
@@ -22,7 +23,7 @@ const isPlain = (value: unknown): boolean =>
 export function createScopedRunner(dataSource: DataSource, host: Host): QueryRunner {
   const runner = dataSource.driver.createQueryRunner('master')
   const manager = dataSource.createEntityManager(runner)
-  const { nested } = host
+  const { nesting } = host
   const client = {
     query(query: string | pg.QueryConfig | pg.Submittable, values?: unknown[]): Promise<pg.QueryResult> {
       if (typeof query === 'string') {
@@ -42,22 +43,36 @@ export function createScopedRunner(dataSource: DataSource, host: Host): QueryRun
     connect: () => connected,
     release: () => Promise.resolve(),
     async startTransaction(): Promise<void> {
-      await runner.query(`SAVEPOINT nested_${nested.length + 1}`)
-      nested.push([])
+      // Counted first, for whatever is sent from now on falls behind the savepoint.
+      nesting.begin()
+      await runner.query(`SAVEPOINT nested_${nesting.size}`)
     },
     async commitTransaction(): Promise<void> {
-      await runner.query(nested.length > 0 ? `RELEASE nested_${nested.length}` : 'COMMIT')
-      const undo = nested.pop()!
-      nested.at(-1)?.push(...undo)
+      await runner.query(nesting.size > 0 ? `RELEASE nested_${nesting.size}` : 'COMMIT')
+      nesting.commit()
     },
     async rollbackTransaction(): Promise<void> {
-      const name = `nested_${nested.length}`
-      await runner.query(nested.length > 0 ? `ROLLBACK TO ${name}; RELEASE ${name}` : 'ROLLBACK')
-      for (const undo of nested.pop()!) undo()
+      const name = `nested_${nesting.size}`
+      await runner.query(nesting.size > 0 ? `ROLLBACK TO ${name}; RELEASE ${name}` : 'ROLLBACK')
+      if (nesting.rollBack()) return
+      throw host.misuse('A nested transaction was rolled back, and took a query from outside it along. Await it first.')
     },
   })
 }
 
-/** The runner as subscribers see it after the transaction: its `manager` works, on the pool. */
-export const detach = (runner: QueryRunner, dataSource: DataSource): QueryRunner =>
-  Object.assign(runner, { manager: dataSource.manager, isTransactionActive: false })
+/**
+ * Tells TypeORM's subscribers how the real transaction ended. The event's `manager` works, on the pool. The runner's
+ * own must stay dead, for a handler that has outlived its request may still hold it.
+ */
+export async function tellSubscribers(
+  dataSource: DataSource,
+  queryRunner: QueryRunner,
+  end: 'Commit' | 'Rollback',
+): Promise<void> {
+  Object.assign(queryRunner, { isTransactionActive: false })
+  const event = { dataSource, connection: dataSource, queryRunner, manager: dataSource.manager }
+  const tell = (hook: 'beforeTransactionRollback' | `afterTransaction${typeof end}`): Promise<unknown> =>
+    Promise.all(dataSource.subscribers.map(async (subscriber) => subscriber[hook]?.(event)))
+  if (end === 'Rollback') await tell('beforeTransactionRollback')
+  await tell(`afterTransaction${end}`)
+}

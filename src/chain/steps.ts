@@ -22,8 +22,8 @@ export function runSteps(
       inner.catch(() => {})
       return inner
     })
-    await inner
-    return result
+    const handled = await inner
+    return result === undefined ? handled : result
   }
   return from(0)
 }

@@ -1,18 +1,21 @@
-const ours = new WeakSet<object>()
-let listening = false
+// Shared with a second copy of this package: two listeners would each leave other rejections to the other.
+const shared = globalThis as Record<symbol, WeakSet<object> | undefined>
 
 /**
- * Marks the error of a query that outlived its request. Probably nobody awaits it, and Node ends the process over
- * an unhandled rejection: one forgotten `await` would take every other request down. Any other rejection is left
- * to the app's own listeners, or is fatal as before.
+ * Marks an error that its request already answers for. Perhaps nobody awaits it, and Node ends the process over an
+ * unhandled rejection: one forgotten `await` would take every other request down. Any other rejection is left to
+ * the app's own listeners, or is fatal as before.
  */
 export function disowned(error: Error): Error {
-  ours.add(error)
-  if (listening) return error
-  listening = true
+  ;(shared[Symbol.for('reprise.disowned')] ??= listen()).add(error)
+  return error
+}
+
+function listen(): WeakSet<object> {
+  const ours = new WeakSet<object>()
   process.on('unhandledRejection', (reason) => {
     const cause = (reason as { driverError?: object } | undefined)?.driverError ?? (reason as object)
     if (!ours.has(cause) && process.listenerCount('unhandledRejection') === 1) throw reason
   })
-  return error
+  return ours
 }

@@ -25,7 +25,12 @@ export async function loadApp(file?: string): Promise<ServeOptions> {
     app = typeof app.default === 'function' ? await app.default() : app.default
   }
   if (!app.handlers) throw new SetupError(`${file} must export "handlers", or a default of { handlers, dataSource }.`)
-  return { ...app, handlers: app.handlers, dataSource: app.dataSource ?? createDataSource() }
+  // `export const dataSource = new DataSource(…).initialize()` is a promise.
+  const dataSource = await Promise.resolve(app.dataSource ?? createDataSource())
+  if (typeof dataSource.createQueryRunner !== 'function') {
+    throw new SetupError(`The "dataSource" of ${file} must be a DataSource. Pass its options to createDataSource().`)
+  }
+  return { ...app, handlers: app.handlers, dataSource }
 }
 
 /** An app's files may be ES modules or CommonJS. */
