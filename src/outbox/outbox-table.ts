@@ -36,6 +36,7 @@ const CLAIM = `
     SET due_at = now() + ${milliseconds(String(LEASE_MS))}, attempts = attempts + 1, login = coalesce(login, $1)
     WHERE id = ANY(ARRAY(
       SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS before FROM due) d WHERE before < ${BATCH_BYTES}))
+      AND ${DURABLY}
     RETURNING *
   )
   SELECT id::text, message_id AS "messageId", exchange, routing_key AS "routingKey", properties, body, attempts,
@@ -45,7 +46,8 @@ const CLAIM = `
 const PARK = `
   WITH gone AS (DELETE FROM reprise.outbox WHERE id = ANY($1::bigint[]) AND sent_at IS NULL RETURNING *)
   INSERT INTO reprise.parked (kind, cause, detail, operation, request_id, login, exchange, queue, properties, body)
-  SELECT 'message', $2, $3, operation, message_id, login, exchange, routing_key, properties, body FROM gone
+  SELECT 'message', $2, $3, operation, message_id, CASE WHEN $4 THEN login END, exchange, routing_key, properties, body
+  FROM gone
   WHERE ${DURABLY} ORDER BY id`
 
 /** The outbox, as the relay of one worker uses it. */
@@ -70,8 +72,9 @@ export class OutboxTable {
     await this.sql(text, [idsOf(messages), delayMs])
   }
 
+  /** A message keeps its login through a redrive, unless it is parked because no worker has that login any more. */
   async park(messages: readonly Outgoing[], cause: ParkCause, detail: string): Promise<void> {
-    await this.sql(PARK, [idsOf(messages), cause, storable(detail)])
+    await this.sql(PARK, [idsOf(messages), cause, storable(detail), messages.every(({ foreign }) => !foreign)])
   }
 }
 

@@ -50,7 +50,7 @@ export class Relay {
     const courier = this.#courier
     const claimed = courier ? await this.#table.claim() : []
     for (const message of claimed.filter(({ foreign }) => foreign)) {
-      const detail = `The login ${message.foreign} may have sent it. From another, it could take effect twice.`
+      const detail = `The login ${message.foreign} may have sent it, and has not come back for it. A redrive sends it under any worker's login, which a receiving Reprise takes for a new request.`
       await this.#park([message], 'undeliverable', detail)
     }
     const ours = claimed.filter(({ foreign }) => !foreign)
@@ -69,15 +69,19 @@ export class Relay {
     }
     await this.#park(those('unroutable'), 'unroutable', 'No queue is bound for its exchange and routing key.')
     await this.#retry(those('refused'))
-    const [fate] = fates
-    if (messages.length === 1 && fate!.kind === 'closed') {
-      return this.#park(messages, /NOT.FOUND/.test(fate!.reason) ? 'unroutable' : 'undeliverable', fate!.reason)
-    }
-    // One of these closed the channel, and took the others with it.
-    const suspects = those('closed')
-    const half = Math.ceil(suspects.length / 2)
-    for (const part of [suspects.slice(0, half), suspects.slice(half)])
-      if (part.length > 0) await this.#send(courier, part)
+    const closing = fates.find((fate) => fate.kind === 'closed')
+    if (closing) await this.#findCulprit(courier, those('closed'), closing.reason)
+  }
+
+  /** One of these closed the channel, and took the others with it. */
+  async #findCulprit(courier: Courier, suspects: readonly Outgoing[], reason: string): Promise<void> {
+    // The broker names a missing exchange, which settles all the messages for it at once.
+    const isNamed = ({ exchange }: Outgoing): boolean => reason.includes(`no exchange '${exchange}' in vhost`)
+    const rest = suspects.filter((message) => !isNamed(message))
+    if (rest.length < suspects.length) await this.#park(suspects.filter(isNamed), 'unroutable', reason)
+    else if (rest.length === 1) return this.#park(rest, 'undeliverable', reason)
+    const half = Math.ceil(rest.length / 2)
+    for (const part of [rest.slice(0, half), rest.slice(half)]) if (part.length > 0) await this.#send(courier, part)
   }
 
   async #retry(refused: readonly Outgoing[]): Promise<void> {
