@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
+import { followNpm } from './follow-npm.mjs'
 import { readyCheckout } from './ready-checkout.mjs'
 
+followNpm()
 readyCheckout()
 const { tsImport } = await import('tsx/esm/api')
 const { LOGINS } = await tsImport('../test/support/servers.ts', import.meta.url)

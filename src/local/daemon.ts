@@ -4,6 +4,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { SetupError } from '../setup-error.js'
 import { atDeath } from './at-death.js'
+import { markHolder } from './process-lock.js'
 
 const START_MS = 120_000
 const BUSY_MS = 15_000
@@ -18,14 +19,16 @@ export interface DaemonSpec {
   /** An open file that the program inherits as descriptor 3. */
   inherit?: number
   logFile: string
+  /** Where its process is recorded, for `holderOf`. */
+  pidFile?: string
   /** What the program logs once it serves. */
   ready: RegExp
   /** What it logs while the processes of a crashed predecessor have yet to end. */
   busy?: RegExp
   /** The signal for an orderly stop. */
   stopSignal: NodeJS.Signals
-  /** The signal that ends it at once, yet leaves nothing behind. */
-  abortSignal: 'QUIT' | 'KILL'
+  /** The quickest signal that leaves nothing behind and harms no data that is kept. Also sent when we die. */
+  abortSignal: 'QUIT' | 'KILL' | 'TERM'
 }
 
 /** A server program as a child process, which never outlives this process and never keeps it alive. */
@@ -82,13 +85,14 @@ export class Daemon {
   }
 
   #spawn(): ChildProcess {
-    const { command, args, options, inherit, logFile, abortSignal } = this.spec
+    const { command, args, options, inherit, logFile, pidFile, abortSignal } = this.spec
     const log = openSync(logFile, 'w', 0o600)
     // In a process group of its own, so that Ctrl-C reaches only us and we choose the order of stopping.
     const child = spawn(command, args, { ...options, detached: true, stdio: ['ignore', log, log, inherit ?? 'ignore'] })
     closeSync(log)
     if (child.pid === undefined) return child
-    const cancel = atDeath('kill -s "$1" -- "-$2"; kill -s CONT -- "-$2"', abortSignal, String(child.pid))
+    const cancel = atDeath('kill -s "$1" "$2"; kill -s CONT "$2"', abortSignal, String(child.pid))
+    if (pidFile) markHolder(pidFile, child.pid)
     child.unref()
     this.#child = child
     return child.once('exit', () => {

@@ -80,6 +80,7 @@ export async function startPostgres({ dir, log, config, files = {} }: PostgresOp
       options,
       inherit,
       logFile: home.path('server.log'),
+      pidFile: home.pidFile,
       ready: /ready to accept connections/,
       busy: /pre-existing shared memory block|lock file "postmaster.pid" already exists/,
       stopSignal: 'SIGINT',

@@ -36,6 +36,7 @@ export async function launch<Details extends { url: string; port: number }>(
   prepare: (home: ServerHome, defer: Defer) => Promise<[Daemon, Details]>,
 ): Promise<PrivateServer & Details> {
   const home = new ServerHome(dir)
+  await home.vacated()
   const undos: Parameters<Defer>[0][] = [() => home.leave()]
   const close = async (): Promise<void> => {
     while (undos.length > 0) await undos.pop()?.()

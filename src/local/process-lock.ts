@@ -24,6 +24,12 @@ export function holderOf(path: string): number | undefined {
   }
 }
 
+/** Makes `holderOf(path)` name this child process for as long as it lives. */
+export function markHolder(path: string, pid: number): void {
+  rmSync(path, { force: true })
+  symlinkSync(identify(pid) ?? 'ended', path)
+}
+
 /** Takes the lock at `path`, also from a dead holder, and returns its release; or nothing while it is held. */
 export function tryLock(path: string): (() => void) | undefined {
   const release = (): void => rmSync(path, { force: true })

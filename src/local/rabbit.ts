@@ -82,9 +82,11 @@ export async function startRabbit(options: RabbitOptions = {}): Promise<Rabbit> 
       args: ['-noinput'],
       options: { env, cwd: home.dir },
       logFile: home.path('server.log'),
+      pidFile: home.pidFile,
       ready: /Server startup complete/,
       stopSignal: 'SIGTERM',
-      abortSignal: 'KILL',
+      // A quorum queue that is killed just after its creation can come back without a leader, for good.
+      abortSignal: home.temporary ? 'KILL' : 'TERM',
     })
     const tool = async (name: string, ...args: string[]): Promise<string> =>
       (await promisify(execFile)(join(sbin, name), args, { env, cwd: home.dir })).stdout

@@ -3,8 +3,13 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFile
 import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import getPort from 'get-port'
+import { SetupError } from '../setup-error.js'
 import { atDeath } from './at-death.js'
+import { holderOf } from './process-lock.js'
+
+const VACATE_MS = 30_000
 
 /** The only address that private servers listen on. */
 export const LOOPBACK = '127.0.0.1'
@@ -22,6 +27,18 @@ export class ServerHome {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 })
     // The pause lets the server, which is ended at the same moment, finish writing.
     if (this.temporary) this.#cancelRemoval = atDeath('sleep 1; rm -rf "$1"', this.dir)
+  }
+
+  get pidFile(): string {
+    return this.path('server.pid')
+  }
+
+  /** Waits for the server of a run that was killed, which may still be stopping. */
+  async vacated(): Promise<void> {
+    const deadline = Date.now() + VACATE_MS
+    for (let pid; (pid = holderOf(this.pidFile)); await sleep(50)) {
+      if (Date.now() > deadline) throw new SetupError(`Process ${pid} is still using ${this.dir}. Stop it first.`)
+    }
   }
 
   path(name: string): string {

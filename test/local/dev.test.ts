@@ -61,9 +61,9 @@ describe('reprise dev', () => {
     expect(await listeners()).to.equal(4)
     await dev.stop('SIGKILL')
     expect(findDevServers(cwd)).to.equal(undefined)
-    await until(async () => (await listeners()) === 0)
 
     await startDev()
+    // The same ports, so the old servers have gone.
     expect(findDevServers(cwd)).to.eql(urls)
     const { stdout, stderr } = await sendLock()
     expect(stdout + stderr).to.match(/replay/i)
