@@ -60,6 +60,11 @@ export class Broker {
     }
     throw errors.find((error) => error instanceof LoginRefused) ?? errors[0]!
   }
+
+  /** Prefers another node from now on. One that is cut off from its cluster takes connections, and is of no use. */
+  moveOn(): void {
+    this.#next++
+  }
 }
 
 /** The broker is there, and turns us away: trying again will not help. */

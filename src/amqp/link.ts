@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, ChannelModel } from 'amqplib'
 import { backoff } from '../backoff.js'
+import { within } from '../operations/within.js'
 import type { Broker } from './broker.js'
 import { destroySocket } from './socket.js'
 
-const CLOSE_TIMEOUT_MS = 2000
+const CLOSE_TIMEOUT_MS = 1000
 
 /** One connection of a link, from its opening to its loss. */
 export interface Session {
@@ -67,6 +68,7 @@ export class Link {
       await this.options.setup({ connection, restart, watch })
     } catch (error) {
       restart(error)
+      this.broker.moveOn()
       throw error
     }
     if (lost) throw lost.reason
@@ -92,7 +94,7 @@ export class Link {
     this.#up = false
     const connection = this.#connection
     if (!connection) return
-    await Promise.race([connection.close().catch(() => {}), sleep(CLOSE_TIMEOUT_MS, undefined, { ref: false })])
+    await within(CLOSE_TIMEOUT_MS, connection.close())
     destroySocket(connection)
   }
 }

@@ -1,5 +1,6 @@
+import { FROZEN_MS } from '../database/connection.js'
 import { array, isoTime } from '../database/sql.js'
-import { FROZEN_MS, type Group } from '../engine/group.js'
+import type { Group } from '../engine/group.js'
 import type { Job } from '../engine/job.js'
 import type { Operation } from '../engine/operation.js'
 import type { Runtime } from '../engine/runtime.js'
@@ -14,7 +15,16 @@ export type Stored = [
   headers: string | null,
   body: string | null,
 ]
-type State = [position: '0', pause: string | null, now: string, parked: string | null, xid: string, ...unused: string[]]
+type State = [
+  position: '0',
+  pause: string | null,
+  now: string,
+  parked: string | null,
+  /** Null if the group has keys to store, and the database is read-only. */
+  xid: string | null,
+  pid: string,
+  settings: string,
+]
 
 /** What the database knows of a group's requests, before any of them runs. */
 export interface Facts {
@@ -43,9 +53,11 @@ export const lookUpSql = (table: string): string => `
     extract(epoch FROM now())::text,
     (SELECT json_agg(json_build_array(request_id, login, on_behalf_of))::text FROM reprise.parked
       WHERE cause = 'crash' AND operation = $5),
-    CASE WHEN $6 THEN (txid_current() % 4294967296)::text END,
-    set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true),
-    set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
+    CASE WHEN NOT $6 THEN '' WHEN current_setting('transaction_read_only') = 'off'
+      THEN (txid_current() % 4294967296)::text END,
+    pg_backend_pid()::text,
+    set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true) ||
+      set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
 
 const RIGHTS = `SELECT user_id || ' ' || name FROM reprise.rights WHERE user_id = ANY(${array(1, 'bigint')}::bigint[])`
 
@@ -55,6 +67,7 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
   const keyed = jobs.filter((job) => job.key !== undefined)
   const guarded = jobs.filter((job) => job.delegated || operation?.definition.rights)
   const users = new Set(guarded.flatMap(({ request }) => [request.sender, request.user]))
+  const shelving = operation && runtime.shelving.get(operation.name)
   const [, granted, rows] = await Promise.all([
     connection.query({ text: begin(operation, runtime) }),
     users.size > 0 ? connection.rows<[string]>(RIGHTS, [[...users]]) : [],
@@ -68,14 +81,20 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
       turn.lockTimeoutMs,
     ]),
   ])
-  const [, pause, now, parked, xid] = rows.find((row) => row[0] === '0') as State
+  const [, pause, now, parked, xid, pid] = rows.find((row) => row[0] === '0') as State
+  if (xid === null) {
+    // After a failover, only a new connection reaches the server that takes writes.
+    connection.lose(new Error('The database is read-only'))
+    throw connection.transient
+  }
   group.xid = xid
+  group.pid = pid
   const stored = new Map<Job, Stored>()
   for (const row of rows) if (row[0] !== '0') stored.set(keyed[Number(row[0]) - 1]!, row as Stored)
   const rights = new Set(granted.flat())
   return {
     stored,
-    pause: (pause ?? undefined) as Facts['pause'],
+    pause: (pause ?? (shelving ? 'backlog' : undefined)) as Facts['pause'],
     parked: parked ? (JSON.parse(parked) as Facts['parked']) : [],
     now: Number(now),
     hasRight: (user, right) => rights.has(`${user} ${right}`),

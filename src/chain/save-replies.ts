@@ -45,6 +45,7 @@ export async function saveAndCommit(group: Group, runtime: Runtime): Promise<str
       : undefined
   // Without replies nothing was written, and a rollback does not wait for the disk.
   const end = saving ? 'COMMIT' : 'ROLLBACK'
+  connection.committing = saving !== undefined
   const [saved, ended] = await Promise.allSettled([saving, connection.query({ text: end })])
   if (saved.status === 'rejected') throw sqlState(saved.reason) === '23505' ? new AlreadyStored() : saved.reason
   if (ended.status === 'rejected') throw ended.reason

@@ -1,5 +1,8 @@
 import { migrate } from '../database/data-source.js'
 import { createLogger } from '../logger.js'
+import { within } from '../operations/within.js'
+import { setting } from '../settings.js'
+import { guardAgainstFreezing } from '../worker/freeze-guard.js'
 import { serve } from '../worker/serve.js'
 import { loadApp } from './load-app.js'
 
@@ -16,13 +19,14 @@ export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise
   const { dataSource, logger = createLogger() } = app
   const applied = flags.migrate === false ? [] : await migrate(dataSource, app)
   if (applied.length > 0) logger.info({ migrations: applied.length }, 'Migrated')
+  guardAgainstFreezing(setting('freezeLimit'))
   const worker = await serve({ ...app, logger })
   return {
     async stop() {
       logger.info({}, 'Stopping once the started requests are finished')
       await worker.stop()
       // The pool waits for its connections, and one to a server that is gone may never close.
-      await Promise.race([dataSource.destroy(), new Promise((resolve) => setTimeout(resolve, 2000).unref())])
+      await within(1000, dataSource.destroy())
       logger.info({}, 'Stopped')
     },
   }

@@ -10,7 +10,10 @@ export function define(command: Command): void {
     .option('--no-migrate', "leave Reprise's tables as they are")
   withSettings(command, ...(Object.keys(settings) as SettingName[])).action(async (flags: WorkerFlags) => {
     // A second signal finds no listener, and ends the process at once.
-    const signalled = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))
+    const signalled = new Promise<void>((resolve) => {
+      const heard = (): void => resolve(void process.off('SIGINT', heard).off('SIGTERM', heard))
+      process.on('SIGINT', heard).on('SIGTERM', heard)
+    })
     const { startWorker } = await import('./start-worker.js')
     const worker = await startWorker(flags)
     await signalled

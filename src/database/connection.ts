@@ -5,6 +5,9 @@ import type { Parameter } from './sql.js'
 import { isConflict, isFatal, sqlState } from './sql-errors.js'
 import type { StatementNames } from './statement-names.js'
 
+/** The server ends a transaction that is silent for this long, so that a frozen worker does not keep its locks. */
+export const FROZEN_MS = 10_000
+
 const asText = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig
 const ignore = (): void => {}
 
@@ -14,6 +17,9 @@ export interface Lease {
   readonly names: StatementNames
   release(discard: boolean): void
   onLost(): void
+  /** Whether another connection that was opened around the same time has been lost. */
+  isSuspect(): boolean
+  mayBeAtWork(pid: string): Promise<boolean>
 }
 
 /**
@@ -29,6 +35,8 @@ export class Connection {
   doomed: unknown
   /** When a statement was last sent. */
   usedAt = performance.now()
+  /** `COMMIT` is on its way. A cancel could now cut short the wait for a synchronous standby, and let it count. */
+  committing = false
   #lost = false
   #released = false
   #pending = 0
@@ -51,6 +59,11 @@ export class Connection {
   /** Whether the server is gone. After a `COMMIT` was sent, the outcome is then unknown. */
   get lost(): boolean {
     return this.#lost
+  }
+
+  /** Whether it has probably been lost with others, though it does not know. */
+  get suspect(): boolean {
+    return this.lease.isSuspect()
   }
 
   /** Sends a statement, behind those already sent. It is prepared from its `threshold`th use on. */
@@ -76,6 +89,13 @@ export class Connection {
   /** Keeps the server from taking a slow handler for a frozen worker. */
   ping(): void {
     if (!this.busy) this.query({ text: ';' }).catch(ignore)
+  }
+
+  /** Takes the connection for lost if the server process `pid` is not working on the statement that we wait for. */
+  async verify(pid: string): Promise<void> {
+    const { bytesRead } = this.#socket
+    if ((await this.lease.mayBeAtWork(pid)) || !this.busy || this.#socket.bytesRead !== bytesRead) return
+    this.lose(new Error('The connection to the database has gone silent'))
   }
 
   /** Takes the server for gone. */
@@ -112,7 +132,9 @@ export class Connection {
       this.lease.release(true)
       this.#socket.destroy()
     }
-    if (this.busy && !this.#lost) void cancelStatement(this.lease.client).then(close)
+    // Also when it seems lost: it may only be waiting for a lock, and would go on waiting without us.
+    const cancelled = this.busy && !this.committing ? cancelStatement(this.lease.client) : undefined
+    if (cancelled && !this.#lost) void cancelled.then(close)
     else close()
   }
 

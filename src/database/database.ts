@@ -5,13 +5,15 @@ import type { DataSource } from 'typeorm'
 import { backoff } from '../backoff.js'
 import type { Logger } from '../logger.js'
 import { describeError, SetupError } from '../setup-error.js'
+import { mayBeAtWork } from './backend-state.js'
 import { Connection } from './connection.js'
 import type { PostgresOptions } from './data-source.js'
-import type { Parameter, Sql } from './sql.js'
+import { housekeeping } from './housekeeping.js'
+import type { Sql } from './sql.js'
 import { StatementNames } from './statement-names.js'
 
 const CONNECT_TIMEOUT_MS = 5000
-const HOUSEKEEPING_TIMEOUT_MS = 15_000
+const STALL_MS = 1000
 
 type Pooled = [client: pg.PoolClient, release: (discard?: boolean) => void]
 
@@ -28,7 +30,6 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
   /** When one connection is lost, the idle ones of its generation are probably dead too, and may not know it. */
   readonly #generations = new WeakMap<pg.PoolClient, number>()
   #generation = 0
-  #housekeeping: Promise<unknown> = Promise.resolve()
 
   constructor(
     readonly dataSource: DataSource,
@@ -53,18 +54,19 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
   }
 
   /** Runs a statement that commits by itself. All of them take turns on one connection. */
-  readonly sql: Sql = <Row>(text: string, values?: readonly Parameter[]) => {
-    const run = async (): Promise<Row[]> => {
-      const connection = await this.acquire()
-      const watchdog = setTimeout(() => connection.discard(), HOUSEKEEPING_TIMEOUT_MS)
-      try {
-        return (await connection.query({ text, values: values as Parameter[] })).rows as Row[]
-      } finally {
-        clearTimeout(watchdog)
-        connection.release()
-      }
-    }
-    return (this.#housekeeping = this.#housekeeping.then(run, run))
+  readonly sql: Sql = housekeeping(() => this.acquire())
+
+  /**
+   * Counts a server that takes connections but no requests as away, for a moment: its disk is full, it is read-only,
+   * or one of our tables is locked. Only another attempt can tell when that is over.
+   */
+  stall(cause: unknown): void {
+    if (this.awaySince !== undefined) return
+    // For all we know it has been like this all along, so each request's wait counts from its arrival.
+    this.awaySince = 0
+    this.logger.error({ error: describeError(cause) }, 'The database cannot take requests; they wait')
+    this.emit('away')
+    setTimeout(() => this.#comeBack(), STALL_MS)
   }
 
   /** Repeats `work` until it succeeds, through any absence of the server. It rejects only after `close`. */
@@ -93,9 +95,15 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
       const [client, release] = await this.#take()
       const generation = this.#generations.get(client) ?? this.#generation
       this.#generations.set(client, generation)
-      const onLost = (): void => void (this.#generation = Math.max(this.#generation, generation + 1))
-      const connection = new Connection({ client, release, names: this.#names, onLost })
-      if (generation === this.#generation) return connection
+      const connection = new Connection({
+        client,
+        release,
+        names: this.#names,
+        onLost: () => void (this.#generation = Math.max(this.#generation, generation + 1)),
+        isSuspect: () => generation !== this.#generation,
+        mayBeAtWork: (pid) => mayBeAtWork(this.dataSource, pid),
+      })
+      if (!connection.suspect) return connection
       connection.discard()
     }
   }
@@ -127,9 +135,13 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
       } catch {
         continue
       }
-      this.awaySince = undefined
       this.logger.info({}, 'The database is back')
-      return void this.emit('back')
+      return this.#comeBack()
     }
+  }
+
+  #comeBack(): void {
+    this.awaySince = undefined
+    this.emit('back')
   }
 }

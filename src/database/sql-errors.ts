@@ -10,6 +10,12 @@ export const isLockTimeout = (error: unknown): boolean => sqlState(error) === '5
 /** Whether another transaction was in the way, so that the same work may succeed later. */
 export const isConflict = (error: unknown): boolean => /^(40001|40P01|55P03)$/.test(sqlState(error) ?? '')
 
+/** Whether the server's disk is full or failing, which is no request's fault. */
+export const isDiskTrouble = (error: unknown): boolean => /^(53100|58...)$/.test(sqlState(error) ?? '')
+
+/** Whether the server refuses for now even a plain read: it is short of something, slow, locked or in recovery. */
+export const isRefusing = (error: unknown): boolean => /^(5[3578]...|25006)$/.test(sqlState(error) ?? '')
+
 /** Whether the server closes the connection after this error. */
 export const isFatal = (error: unknown): boolean =>
   /^(57P0.|25P0[34])$/.test(sqlState(error) ?? '') || /^(FATAL|PANIC)$/.test((error as { severity: string }).severity)

@@ -50,13 +50,13 @@ function outcomeOf(run: Run, processedAt: string | undefined): Outcome | undefin
   return { status: failure?.status ?? 200, body, headers, processedAt: stored, replayed: false, failure }
 }
 
-async function recover(group: Group, error: unknown, { events }: Runtime, ends: Ends): Promise<void> {
+async function recover(group: Group, error: unknown, { events, database }: Runtime, ends: Ends): Promise<void> {
   const { connection, xid } = group
   const { transient } = connection
   const inDoubt = group.phase === 'commit' && (connection.lost || connection.busy)
+  const sequel = planSequel(group, connection.doomed ?? error, transient)
   group.phase = 'over'
   group.scope?.abort(error)
-  const sequel = planSequel(group, connection.doomed ?? error, transient)
   await connection.rollBack()
   for (const { job, scope } of group.runs) {
     if (inDoubt) (job.doubts ??= []).push({ xid, scope })
@@ -64,7 +64,8 @@ async function recover(group: Group, error: unknown, { events }: Runtime, ends: 
   }
   const { jobs } = group
   if ('failure' in sequel) return ends.settle(jobs[0]!, failed(jobs[0]!, sequel.failure))
-  if (transient) events.emit('retried', group.operation?.name, jobs.length)
+  if (sequel.outage) database.stall(sequel.outage)
+  else if (transient) events.emit('retried', group.operation?.name, jobs.length)
   if (sequel.delayMs > 0) ends.sleep(jobs, sequel.delayMs)
   else ends.putBack(jobs)
 }

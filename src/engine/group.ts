@@ -1,6 +1,6 @@
 import type { Run } from '../chain/run.js'
 import type { Scope } from '../chain/scope.js'
-import type { Connection } from '../database/connection.js'
+import { type Connection, FROZEN_MS } from '../database/connection.js'
 import type { Job } from './job.js'
 import type { Operation } from './operation.js'
 import type { Outcome } from './outcome.js'
@@ -8,10 +8,9 @@ import type { Turn } from './scheduler.js'
 
 /** A transaction that takes longer is slow: others start beside it, and it hands back the jobs it has not begun. */
 export const SLOW_MS = 100
-/** The server ends a transaction that is silent for this long, so that a frozen worker does not keep its locks. */
-export const FROZEN_MS = 10_000
+export { FROZEN_MS }
 const PING_MS = FROZEN_MS / 4
-/** The resend check waits for nothing, so a connection that is silent on it for this long is dead. */
+/** A connection that is silent for this long is given up during the resend check, and later on is looked into. */
 const SILENT_MS = 5000
 /** How long a request in a shared transaction may keep finished ones from their commit. */
 const OVERRUN_MS = 500
@@ -19,6 +18,9 @@ const NO_HANDLER_TIMEOUT_MS = 10_000
 
 /** A request has outstayed its welcome in a shared transaction. It has not failed. */
 export class Overrun extends Error {}
+
+/** The resend check got no answer. */
+export class Silence extends Error {}
 
 /** Where a group's jobs go when they leave it early. */
 export interface Exits {
@@ -34,9 +36,11 @@ export class Group {
   runs: Run[] = []
   phase: 'lookup' | 'handler' | 'commit' | 'over' = 'lookup'
   readonly startedAt = performance.now()
-  readonly deadline: number
+  deadline: number
   /** The transaction's id. */
   xid = ''
+  /** Its process on the server. */
+  pid = ''
   /** The handler call in progress. */
   scope: Scope | undefined
   /** In a shared transaction: which run is in progress, and since when. */
@@ -44,6 +48,9 @@ export class Group {
   /** Rejects when the group is given up, for a handler may never return. */
   readonly interrupted: Promise<never>
   #interrupt!: (reason: Error) => void
+  #watchedAt = this.startedAt
+  /** Silence before this time does not count: it has been looked into, or we were too busy to listen. */
+  #listeningSince = this.startedAt
 
   constructor(
     readonly turn: Turn,
@@ -68,6 +75,8 @@ export class Group {
   proceed(answered: readonly (readonly [Job, Outcome])[], runs: Run[]): void {
     this.enter('handler')
     this.#checked = true
+    // The server's slowness so far is not the handler's.
+    this.deadline += performance.now() - this.startedAt
     this.runs = runs
     for (const [job, outcome] of answered) this.exits.settle(job, outcome)
   }
@@ -83,23 +92,31 @@ export class Group {
     if (this.phase === 'over') return
     const rest = this.runs.splice(index)
     this.runs.push(...rest.filter((run) => run.failure))
-    this.exits.putBack(rest.filter((run) => !run.failure).map((run) => run.job))
+    const jobs = rest.filter((run) => !run.failure).map((run) => run.job)
+    // So a stopping worker, or one that holds too many, may leave them to others.
+    for (const job of jobs) job.started = false
+    this.exits.putBack(jobs)
   }
 
   /** Checks the clocks. The engine calls it many times a second. */
   watch(now: number): void {
     const { connection, current } = this
-    if (this.phase === 'lookup' && now - this.startedAt > SILENT_MS) {
-      connection.lose(new Error(`The database was silent for ${SILENT_MS} ms`))
-    }
+    if (now - this.#watchedAt > SILENT_MS / 5) this.#listeningSince = now
+    this.#watchedAt = now
+    const silent = connection.busy && now - Math.max(connection.usedAt, this.#listeningSince) > SILENT_MS
     if (this.phase === 'over') {
-      if (now - connection.usedAt > SILENT_MS) connection.discard()
+      if (silent) connection.discard()
     } else if (connection.lost) {
       this.#interrupt(connection.transient as Error)
+    } else if (this.phase === 'lookup') {
+      if (silent) connection.lose(new Silence(`No answer to the resend check within ${SILENT_MS} ms`))
     } else if (now > this.deadline) {
       this.#interrupt(new DOMException('The operation timed out', 'TimeoutError'))
     } else if (current && current.index > 0 && now - current.since > OVERRUN_MS) {
       this.#interrupt(new Overrun('The request is too slow to share a transaction, and runs again in its own'))
+    } else if (silent) {
+      this.#listeningSince = now
+      void connection.verify(this.pid)
     } else {
       if (current && now - this.startedAt > SLOW_MS) this.handBack(current.index + 1)
       if (now - connection.usedAt > PING_MS) connection.ping()

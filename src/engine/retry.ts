@@ -1,12 +1,16 @@
 import { backoff } from '../backoff.js'
 import { asFailure, type Failure, internal } from '../chain/failure.js'
 import { AlreadyStored } from '../chain/save-replies.js'
-import { isLockTimeout } from '../database/sql-errors.js'
-import { type Group, Overrun } from './group.js'
+import { isDiskTrouble, isLockTimeout, isRefusing } from '../database/sql-errors.js'
+import { type Group, Overrun, Silence } from './group.js'
 import type { Job } from './job.js'
 
 /** What becomes of the jobs of a group that was rolled back: they run again, after a delay, or the one job has failed. */
-export type Sequel = { delayMs: number } | { failure: Failure }
+export type Sequel = { delayMs: number; outage?: unknown } | { failure: Failure }
+
+/** A request that has lost this many connections may be what ends them, or what brings the server down. */
+const MOST_LOSSES = 10
+const losses = new WeakMap<Job, number>()
 
 /** From now on the job is only looked up, in case another copy has committed, and is then answered with `failure`. */
 export function blame(job: Job, failure: Failure): void {
@@ -28,13 +32,17 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
     runs[current!.index]!.job.limit = 1
     return now
   }
-  const late = performance.now() >= group.deadline
+  const outage = outageOf(group, transient ?? error)
+  if (outage) return { ...now, outage }
+  if (group.phase === 'lookup' && group.connection.lost) return now
+  const late = group.phase !== 'lookup' && performance.now() >= group.deadline
   const [job] = jobs
   if (!job || jobs.length > 1) {
     for (const each of jobs) each.limit = late ? 1 : Math.ceil(jobs.length / 2)
     return now
   }
-  if (transient && !late) {
+  if (group.connection.lost) losses.set(job, (losses.get(job) ?? 0) + 1)
+  if (transient && !late && (losses.get(job) ?? 0) < MOST_LOSSES) {
     job.deadline = group.deadline
     job.contended ||= isLockTimeout(transient)
     return { delayMs: backoff(++job.retries, 4, 250) }
@@ -42,4 +50,12 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
   if (job.fault) return { failure: job.fault.status === 500 ? job.fault : internal(error) }
   blame(job, transient ? internal(transient) : asFailure(error))
   return now
+}
+
+/** The error, if it tells of a server that can serve no request at present. That counts against none of them. */
+function outageOf({ phase, connection, jobs }: Group, error: unknown): unknown {
+  if (phase !== 'lookup') return phase === 'commit' && isDiskTrouble(error) ? error : undefined
+  // A pooled connection may have died long ago. A second one is new, as from a pooler that has lost its server.
+  const refusing = connection.lost ? error instanceof Silence || jobs[0]!.retries++ > 0 : isRefusing(error)
+  return refusing ? error : undefined
 }

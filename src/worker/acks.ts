@@ -1,7 +1,10 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, Message } from 'amqplib'
 
 /** How long finished deliveries wait for an earlier one, before they are acknowledged one by one. */
 const STRAGGLE_MS = 10
+/** amqplib writes a frame a turn of the event loop after it is given one. */
+const LEAVING_MS = 2
 
 /** The deliveries of one channel. It acknowledges many with one frame, but lets no slow one hold the others back. */
 export class Acks {
@@ -10,6 +13,7 @@ export class Acks {
   #finished = 0
   #flushing = false
   #straggling: NodeJS.Timeout | undefined
+  #leaving: Promise<void> | undefined
   #open = true
 
   constructor(private readonly channel: Channel) {
@@ -35,6 +39,17 @@ export class Acks {
     if (this.#flushing) return
     this.#flushing = true
     process.nextTick(() => this.#ackLeading())
+  }
+
+  /** Acknowledges without waiting for earlier deliveries, and resolves once that is written. */
+  ackNow(tag: number): Promise<void> {
+    this.ack(tag)
+    return (this.#leaving ??= nextTurn().then(async () => {
+      this.#leaving = undefined
+      this.flush()
+      await nextTurn()
+      await sleep(LEAVING_MS)
+    }))
   }
 
   /** Gives a delivery back to the queue. */

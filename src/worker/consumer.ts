@@ -3,6 +3,7 @@ import { Link, type Session } from '../amqp/link.js'
 import type { Logger } from '../logger.js'
 import { describeError } from '../setup-error.js'
 import { declareQueue } from './declare.js'
+import { HeldBytes } from './held-bytes.js'
 import { type Recipient, Subscription } from './subscription.js'
 
 export interface ConsumerOptions {
@@ -15,6 +16,7 @@ export interface ConsumerOptions {
 /** One request queue, on a connection of its own that comes back by itself. */
 export class Consumer {
   readonly #link: Link
+  readonly #held: HeldBytes
   #subscription: Subscription | undefined
   #stopped = false
 
@@ -24,6 +26,7 @@ export class Consumer {
     private readonly options: ConsumerOptions,
   ) {
     const { queue, logger } = options
+    this.#held = new HeldBytes(options.maxHeldBytes)
     this.#link = new Link(broker, {
       name: `reprise consuming ${queue}`,
       setup: (session) => this.#subscribe(session),
@@ -56,14 +59,15 @@ export class Consumer {
   }
 
   async #subscribe(session: Session): Promise<void> {
-    const { queue, queueType, maxHeldBytes, logger } = this.options
+    const { queue, queueType, logger } = this.options
     const difference = await declareQueue(session.connection, queue, queueType)
     if (difference) logger.info({ queue, difference }, 'The queue exists with other arguments, and is used as it is')
-    const fixed = /auto_delete|x-single-active-consumer/.test(difference ?? '')
+    // The broker names only the first difference, and a queue that is not durable may well delete itself too.
+    const fixed = /'(durable|auto_delete|x-single-active-consumer)'/.test(difference ?? '')
     const channel = session.watch(await session.connection.createChannel())
     if (this.#stopped) return
     const again = this.#subscription !== undefined
-    this.#subscription = new Subscription(session, channel, this.recipient, { queue, maxHeldBytes, fixed })
+    this.#subscription = new Subscription(session, channel, this.recipient, { queue, held: this.#held, fixed })
     await this.#subscription.start()
     if (again) logger.info({ queue }, 'Consuming again')
   }

@@ -20,6 +20,8 @@ export class Dispatcher implements Recipient, Office {
   readonly runtime: Runtime
   readonly #queues: ReadonlyMap<string, QueueOptions>
   #errands = 0
+  /** Resolves when the repeated deliveries so far are in the waiting table, if any are not yet. */
+  #handingOver: Promise<void> | undefined
   #onIdle: (() => void) | undefined
 
   constructor(
@@ -35,11 +37,16 @@ export class Dispatcher implements Recipient, Office {
   }
 
   get hungry(): boolean {
-    return this.desk.hungry
+    return this.desk.hungry && !this.replier.congested
   }
 
   get waiting(): boolean {
     return this.runtime.database.awaySince !== undefined
+  }
+
+  /** Whether a crash now would cost a repeated delivery another of the broker's counts. */
+  get handingOver(): boolean {
+    return this.#handingOver !== undefined
   }
 
   receive(message: ConsumeMessage, from: Subscription): void {
@@ -47,12 +54,17 @@ export class Dispatcher implements Recipient, Office {
     if (!message.fields.redelivered) {
       const errand = this.#errand(message, queue, new InBroker(message, from, this.room))
       errand.subscription = from
+      // If it crashed us first, the broker would count that against those, and may drop them at its limit.
+      errand.gate = this.#handingOver
       return this.desk.submit(errand)
     }
     // It leaves the broker's custody for the table's.
     const row = this.room.add({ queue, message, leased: true })
-    const errand = this.#errand(message, queue, new InTable(row, this.room, {}, from.handOver(message, row)))
-    errand.gate = row
+    const { acknowledged, letGo } = from.handOver(message, row)
+    const errand = this.#errand(message, queue, new InTable(row, this.room, {}, letGo))
+    const handedOver = (): void => void (this.#handingOver === acknowledged && (this.#handingOver = undefined))
+    acknowledged.then(handedOver, handedOver)
+    errand.gate = this.#handingOver = acknowledged
     errand.repeated = true
     this.desk.submit(errand)
   }

@@ -70,7 +70,7 @@ export class Errand implements Submission {
     const { failure } = outcome
     if (failure && failure === this.fault && failure.code === 'parked') {
       const parking = this.#park(job, 'crash', 'It was running when workers crashed or froze, also when it ran alone.')
-      return this.#end(parking.then(() => this.oneWay || this.#reply(job, outcome, () => {})))
+      return this.#end(parking.then(() => this.oneWay || new Promise((sent) => this.#reply(job, outcome, sent))))
     }
     if (this.oneWay) return this.#end(this.#dispose(job, outcome))
     this.#reply(job, outcome, (refusal) =>
@@ -81,7 +81,7 @@ export class Errand implements Submission {
   #reply(job: Job, outcome: Outcome, sent: (refusal?: string) => void): void {
     const { replier, runtime } = this.office
     const reply = replyOf(job, outcome, runtime.headerNames)
-    replier.send({ request: this.message.properties, reply, closures: 0, sent })
+    replier.send({ request: this.message.properties, reply, suspect: this.attempts > 0, sent })
   }
 
   /** Nobody hears of a one-way request's failure, so it is kept. */
@@ -90,9 +90,17 @@ export class Errand implements Submission {
     const detail = `${failure.status} ${failure.code}: ${failure.message}`
     if (isRefusal(failure) || failure.status === 403) return this.#park(job, 'refused', detail)
     if (failure.status < 500) return this.#park(job, 'invalid', detail)
-    if (failure.status === 503) return this.custody.postpone({ paused: job.request.operation, attempts: this.attempts })
+    if (failure.status === 503) return this.#shelve(job.request.operation)
     if (failure.code === 'parked') return this.#park(job, 'crash', detail)
     return this.#retry(job, 'failed', describeError(failure.cause))
+  }
+
+  /** Waits out a pause. Until its row can be seen, only the count keeps later requests from passing it at a resume. */
+  async #shelve(paused: string): Promise<void> {
+    const { shelving } = this.office.runtime
+    const count = (change: number): unknown => shelving.set(paused, (shelving.get(paused) ?? 0) + change)
+    count(1)
+    await this.custody.postpone({ paused, attempts: this.attempts }).finally(() => count(-1))
   }
 
   #retry(job: Job, cause: ParkCause, detail: string): Promise<void> {

@@ -1,69 +1,87 @@
-import type { ConfirmChannel } from 'amqplib'
+import type { ChannelModel } from 'amqplib'
 import type { Session } from '../amqp/link.js'
 import type { Reply } from '../desk/reply.js'
 import type { Events } from '../engine/events.js'
-import { isMangled, type Properties } from '../protocol/message.js'
-
-const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to'
-/** A reply that was under way this often when the broker closed the channel may be why it did. */
-const MOST_CLOSURES = 3
+import type { Properties } from '../protocol/message.js'
+import { type Fate, ReplyChannel } from './reply-channel.js'
 
 /** A reply on its way, and who waits to hear of it. */
 export interface Envelope {
   readonly request: Properties
   readonly reply: Reply
-  closures: number
+  /** It may be one over which the broker closes the channel, as it does over a message past its size limit. */
+  suspect: boolean
   /** Called once. Without `refusal`, the broker has the reply, or its queue is gone. */
   sent(refusal?: string): void
 }
 
-/** Publishes replies with confirms. What a lost connection leaves unconfirmed goes out again on the next. */
+/**
+ * Publishes replies with confirms. What a lost connection leaves unconfirmed goes out again on the next. Suspects go
+ * one at a time on a channel of their own, so that only the culprit is blamed.
+ */
 export class Replier {
-  #channel: ConfirmChannel | undefined
-  #unsent: Envelope[] = []
-  #closedBy: string | undefined
+  #connection: ChannelModel | undefined
+  #channel: ReplyChannel | undefined
+  readonly #unsent: Envelope[] = []
+  readonly #suspects: Envelope[] = []
+  #trying = false
+  #bytes = 0
 
-  constructor(private readonly events: Events) {}
+  constructor(
+    private readonly events: Events,
+    private readonly mostBytes: number,
+  ) {}
+
+  /** Whether replies are piling up, as they do while the broker blocks publishers. */
+  get congested(): boolean {
+    return this.#bytes > this.mostBytes
+  }
 
   /** Takes up a new connection. */
   async attach({ connection, watch }: Session): Promise<void> {
-    const channel = watch(await connection.createConfirmChannel())
-    channel.on('return', () => this.events.emit('replyLost'))
-    channel.prependListener('error', (error: Error) => (this.#closedBy = error.message))
-    channel.prependListener('close', () => this.#channel === channel && (this.#channel = undefined))
-    this.#channel = channel
-    this.#closedBy = undefined
-    for (const envelope of this.#unsent.splice(0)) this.send(envelope)
+    this.#channel = await ReplyChannel.on(connection, this.events)
+    watch(this.#channel.channel)
+    this.#connection = connection
+    for (const envelope of this.#unsent.splice(0)) this.#route(envelope)
+    void this.#trySuspects()
   }
 
   send(envelope: Envelope): void {
-    const channel = this.#channel
-    if (!channel) return void this.#unsent.push(envelope)
-    const { request, reply } = envelope
-    const to = request.replyTo!
-    const echo = request.correlationId || request.messageId
-    const options = {
-      correlationId: echo && !isMangled(echo) ? echo : undefined,
-      contentType: reply.contentType,
-      headers: reply.headers,
-      persistent: true,
-      // Up to RabbitMQ 4.1, every mandatory direct reply is reported as returned.
-      mandatory: !to.startsWith(DIRECT_REPLY_TO),
-    }
-    try {
-      channel.publish('', to, Buffer.from(reply.body), options, (error: unknown) => {
-        if (!error) envelope.sent()
-        else if (channel === this.#channel) envelope.sent('The broker refused the reply. Is its queue full?')
-        else this.#keep(envelope)
-      })
-    } catch (error) {
-      if (error instanceof Error && error.name === 'IllegalOperationError') this.#keep(envelope)
-      else envelope.sent(`The reply cannot be sent: ${String(error)}`)
-    }
+    this.#bytes += envelope.reply.body.length
+    this.#route(envelope)
   }
 
-  #keep(envelope: Envelope): void {
-    if (this.#closedBy && ++envelope.closures >= MOST_CLOSURES) envelope.sent(this.#closedBy)
-    else this.#unsent.push(envelope)
+  #route(envelope: Envelope): void {
+    if (!this.#channel?.open) return void this.#unsent.push(envelope)
+    if (envelope.suspect) {
+      this.#suspects.push(envelope)
+      return void this.#trySuspects()
+    }
+    this.#channel.publish(envelope.request, envelope.reply, (fate) => {
+      envelope.suspect = fate.kind === 'closed'
+      if (envelope.suspect || fate.kind === 'lost') this.#unsent.push(envelope)
+      else this.#end(envelope, fate)
+    })
+  }
+
+  async #trySuspects(): Promise<void> {
+    if (this.#trying) return
+    this.#trying = true
+    let trial: ReplyChannel | undefined
+    while (this.#suspects.length > 0) {
+      if (!trial?.open) trial = await ReplyChannel.on(this.#connection!, this.events).catch(() => undefined)
+      if (!trial) break
+      const { request, reply } = this.#suspects[0]!
+      const fate = await new Promise<Fate>((resolve) => trial!.publish(request, reply, resolve))
+      if (fate.kind === 'lost') break
+      this.#end(this.#suspects.shift()!, fate)
+    }
+    this.#trying = false
+    await trial?.channel.close().catch(() => {})
+  }
+
+  #end(envelope: Envelope, fate: Fate): void {
+    this.#bytes -= envelope.reply.body.length
+    envelope.sent('reason' in fate ? fate.reason : undefined)
   }
 }

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { ChannelModel } from 'amqplib'
 import { Broker } from '../amqp/broker.js'
 import { Link } from '../amqp/link.js'
 import { Desk } from '../desk/desk.js'
 import { startMonitoring } from '../monitoring/index.js'
 import { startRetention } from '../operations/retention.js'
+import { within } from '../operations/within.js'
 import { Relay } from '../outbox/relay.js'
 import { Journal } from '../replay/journal.js'
 import { setting } from '../settings.js'
@@ -15,10 +15,11 @@ import type { QueueOptions, ServeOptions, Worker } from './options.js'
 import { Replier } from './replier.js'
 import { WaitingRoom } from './waiting-room.js'
 
-/** How long a stopping worker waits on a server that may be blocking or gone. */
-const GRACE_MS = 5000
-
-const graced = (work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(GRACE_MS, 0, { ref: false })])
+/** How long in all a worker whose requests are finished waits on servers that may be blocking or gone. */
+const GRACE_MS = 3000
+/** What a step of the stop gets even after that, for its own server may be well. */
+const LEAST_GRACE_MS = 300
+const SWEEP_MS = 20
 
 /**
  * Starts a worker, and resolves once it is consuming. It traps no signal and migrates nothing.
@@ -69,12 +70,16 @@ async function start(
   } = options
   const names = queues.map(({ name }) => name)
 
+  let graceEnds: number | undefined
+  const graced = (work: Promise<unknown>): Promise<unknown> =>
+    within(Math.max(LEAST_GRACE_MS, (graceEnds ??= performance.now() + GRACE_MS) - performance.now()), work)
+
   const journal = folder === undefined ? undefined : await Journal.open(folder)
   onStop(async () => journal?.close())
 
   // A memory alarm blocks a publishing connection whole, so deliveries and their acknowledgements have others.
   let publishing: ChannelModel | undefined
-  const replier = new Replier(events)
+  const replier = new Replier(events, maxHeldBytes)
   const relay = new Relay(runtime, broker.login)
   const link = new Link(broker, {
     name: 'reprise publishing',
@@ -114,14 +119,20 @@ async function start(
   onStop(() => graced(retention.stop()))
 
   onStop(async () => {
-    await graced(Promise.all([room.stop(), ...consumers.map((consumer) => consumer.stop())]))
+    const ceased = Promise.all([room.stop(), ...consumers.map((consumer) => consumer.stop())])
+    // More may turn up: from a last look at the waiting table, or out of a shared transaction that is slow.
+    const sweeping = setInterval(() => desk.withdraw(() => true), SWEEP_MS)
     desk.withdraw(() => true)
     await desk.drain()
-    await graced(dispatcher.idle())
+    await graced(ceased.then(() => dispatcher.idle()))
+    clearInterval(sweeping)
     await graced(Promise.all([room.close(), ...consumers.map((consumer) => consumer.flush())]))
     await Promise.all(consumers.map((consumer) => consumer.close()))
   })
-  room.start((claimed) => dispatcher.resume(claimed))
+  room.start(
+    (claimed) => dispatcher.resume(claimed),
+    () => isReady() && !dispatcher.handingOver,
+  )
   for (const consumer of consumers) await consumer.open()
   logger.info({ queues: names, operations: served, httpPort: monitoring.httpPort }, 'Serving')
   return { httpPort: monitoring.httpPort, isReady }

@@ -1,7 +1,7 @@
 import type { Channel, ConsumeMessage } from 'amqplib'
 import type { Session } from '../amqp/link.js'
-import { pauseReading } from '../amqp/socket.js'
 import { Acks } from './acks.js'
+import { bytesOf, type HeldBytes } from './held-bytes.js'
 import { Window } from './window.js'
 
 const REVIEW_MS = 100
@@ -22,7 +22,7 @@ export interface Recipient {
 
 export interface SubscriptionOptions {
   queue: string
-  maxHeldBytes: number
+  held: HeldBytes
   /** The queue deletes itself without a consumer, or has a single active one. */
   fixed: boolean
 }
@@ -35,9 +35,7 @@ export class Subscription {
   #consumerTag: string | undefined
   #changing: Promise<void> | undefined
   #stopped = false
-  #returning = false
-  #heldBytes = 0
-  #resumeReading: (() => void) | undefined
+  readonly #abandoned: number[] = []
 
   constructor(
     private readonly session: Session,
@@ -46,11 +44,12 @@ export class Subscription {
     readonly options: SubscriptionOptions,
   ) {
     this.#acks = new Acks(channel)
-    this.#window = new Window(options.maxHeldBytes)
+    this.#window = new Window(options.held.limit)
+    options.held.watch(session.connection)
     const review = setInterval(() => this.#review(), REVIEW_MS).unref()
     channel.on('close', () => {
       clearInterval(review)
-      this.#readOn()
+      options.held.watch(undefined)
       recipient.withdraw(this)
     })
   }
@@ -68,40 +67,38 @@ export class Subscription {
 
   ack(message: ConsumeMessage): void {
     this.#acks.ack(message.fields.deliveryTag)
-    this.#release(message)
+    this.options.held.remove(bytesOf(message))
     if (this.#window.finished()) this.#change()
   }
 
   /**
-   * Acknowledges a delivery once it is `stored` elsewhere. It stays in our memory until the returned function is
-   * called, and since the prefetch no longer bounds such deliveries, each counts as a share of the bytes.
+   * Acknowledges a delivery once it is `stored` elsewhere. It stays in our memory until `letGo` is called, and since
+   * the prefetch no longer bounds such deliveries, each counts as a share of the bytes.
+   * @returns `acknowledged` resolves when the acknowledgement has left, so that a crash cannot take it along.
    */
-  handOver(message: ConsumeMessage, stored: Promise<unknown>): () => void {
-    const share = this.options.maxHeldBytes / MOST_HANDED_OVER
-    this.#heldBytes += share
-    stored.then(
-      () => this.#acks.ack(message.fields.deliveryTag),
-      () => {},
-    )
-    return () => {
-      this.#heldBytes -= share
-      this.#release(message)
+  handOver(message: ConsumeMessage, stored: Promise<unknown>): { acknowledged: Promise<void>; letGo: () => void } {
+    const { held } = this.options
+    const share = Math.ceil(held.limit / MOST_HANDED_OVER)
+    held.add(share)
+    return {
+      acknowledged: stored.then(() => this.#acks.ackNow(message.fields.deliveryTag)),
+      letGo: () => held.remove(share + bytesOf(message)),
     }
   }
 
-  /** Lets go of a delivery that was not handled. Unless it goes back now, it does when the channel closes. */
+  /** Lets go of a delivery that was not handled. It goes back once it could not come straight here again. */
   abandon(message: ConsumeMessage): void {
-    if (this.#returning) this.#acks.requeue(message.fields.deliveryTag)
-    this.#release(message)
+    this.options.held.remove(bytesOf(message))
+    this.#giveBack(message)
   }
 
   /** Takes no more deliveries, and gives those that have not started to other workers. */
   async stop(): Promise<void> {
     this.#stopped = true
     this.recipient.withdraw(this)
-    this.#readOn()
+    this.options.held.watch(undefined)
     await this.#changing
-    await this.channel.cancel(this.#consumerTag!).catch(() => {})
+    await this.#cancel().catch(() => {})
   }
 
   /** Closes the channel, once the broker has every acknowledgement. */
@@ -112,23 +109,23 @@ export class Subscription {
 
   readonly #receive = (message: ConsumeMessage | null): void => {
     if (!message) return this.session.restart(new Error('The broker cancelled the consumer. Was the queue deleted?'))
-    const bytes = message.content.length
     this.#acks.add(message.fields.deliveryTag)
-    if (this.#stopped) return
+    if (this.#stopped) return this.#giveBack(message)
+    const bytes = bytesOf(message)
     this.#window.delivered(this.#acks.outstanding, bytes)
-    this.#heldBytes += bytes
-    if (this.#heldBytes > this.options.maxHeldBytes) this.#resumeReading ??= pauseReading(this.session.connection)
+    this.options.held.add(bytes)
     this.recipient.receive(message, this)
   }
 
-  #release(message: ConsumeMessage): void {
-    this.#heldBytes -= message.content.length
-    if (this.#resumeReading && this.#heldBytes <= this.options.maxHeldBytes * 0.75) this.#readOn()
+  #giveBack({ fields }: ConsumeMessage): void {
+    if (this.#consumerTag) this.#abandoned.push(fields.deliveryTag)
+    else this.#acks.requeue(fields.deliveryTag)
   }
 
-  #readOn(): void {
-    this.#resumeReading?.()
-    this.#resumeReading = undefined
+  async #cancel(): Promise<void> {
+    if (this.#consumerTag) await this.channel.cancel(this.#consumerTag)
+    this.#consumerTag = undefined
+    for (const tag of this.#abandoned.splice(0)) this.#acks.requeue(tag)
   }
 
   #review(): void {
@@ -142,12 +139,10 @@ export class Subscription {
     const { size } = this.#window
     if (size === this.#prefetch || this.#changing || this.#stopped || this.options.fixed || !this.#consumerTag) return
     const replace = async (): Promise<void> => {
-      await this.channel.cancel(this.#consumerTag!)
+      await this.#cancel()
       // Fast requests have given way to slow ones, and other workers may be idle.
-      this.#returning = size < this.#prefetch && this.#acks.outstanding > size * 4
-      if (this.#returning) this.recipient.withdraw(this)
-      this.#returning = false
-      await this.start()
+      if (size < this.#prefetch && this.#acks.outstanding > size * 4) this.recipient.withdraw(this)
+      if (!this.#stopped) await this.start()
     }
     this.#changing = replace()
       .catch(this.session.restart)

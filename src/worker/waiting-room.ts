@@ -10,6 +10,8 @@ const POLL_MS = 400
 const MOST_IN_HAND = 1024
 /** Suspects that have not yet run under suspicion run this many at a time; after that, one at a time. */
 const FIRST_SUSPECTS = 32
+/** Time for what the broker has at once for a new worker to arrive, before a suspect may crash it. */
+const CALM_MS = 300
 
 /**
  * Requests that wait in PostgreSQL rather than in the prefetch window, and the way out of it to the parked ones.
@@ -27,6 +29,7 @@ export class WaitingRoom {
   readonly #releasing: Batcher<Terms & { id: string }>
   readonly #removing: Batcher<string>
   readonly #parking: Batcher<Parking>
+  #calmSince = Infinity
   #polling: Repeater | undefined
   #renewing: Repeater | undefined
 
@@ -45,8 +48,11 @@ export class WaitingRoom {
     this.#parking = batcher('park requests', (parkings) => park(database.sql, parkings))
   }
 
-  /** Begins to hand over the requests that are due. */
-  start(handle: (claimed: Claimed) => void): void {
+  /**
+   * Begins to hand over the requests that are due.
+   * @param isCalm Whether a crash would do least harm now. Suspects wait for that.
+   */
+  start(handle: (claimed: Claimed) => void, isCalm: () => boolean): void {
     const warn = (error: unknown): void => {
       if (!(error instanceof DatabaseAway))
         this.runtime.logger.warn({ error: describeError(error) }, 'Cannot read waiting requests')
@@ -55,7 +61,7 @@ export class WaitingRoom {
       if (this.#inHand.size > 0) await this.#table.renew([...this.#inHand.keys()])
       return false
     }
-    this.#polling = new Repeater(() => this.#poll(handle), POLL_MS, warn)
+    this.#polling = new Repeater(() => this.#poll(handle, isCalm), POLL_MS, warn)
     this.#renewing = new Repeater(renew, LEASE_MS / 4, warn)
   }
 
@@ -100,9 +106,12 @@ export class WaitingRoom {
     this.#polling?.nudge()
   }
 
-  async #poll(handle: (claimed: Claimed) => void): Promise<boolean> {
+  async #poll(handle: (claimed: Claimed) => void, isCalm: () => boolean): Promise<boolean> {
     if (this.#inHand.size > MOST_IN_HAND / 2) return false
-    const chosen = this.#choose(await this.#table.due(this.queues, MOST_IN_HAND / 2))
+    const due = await this.#table.due(this.queues, MOST_IN_HAND / 2)
+    const now = performance.now()
+    this.#calmSince = isCalm() ? Math.min(this.#calmSince, now) : Infinity
+    const chosen = this.#choose(due, now - this.#calmSince >= CALM_MS)
     if (chosen.length === 0) return false
     for (const claimed of await this.#table.claim(chosen)) {
       this.#inHand.set(claimed.id, claimed.message.content.length)
@@ -112,10 +121,10 @@ export class WaitingRoom {
     return true
   }
 
-  #choose(due: readonly Due[]): string[] {
+  #choose(due: readonly Due[], calm: boolean): string[] {
     let bytes = 0
     for (const held of this.#inHand.values()) bytes += held
-    let roomForSuspects = this.#suspects.size > 0 ? 0 : FIRST_SUSPECTS
+    let roomForSuspects = calm && this.#suspects.size === 0 ? FIRST_SUSPECTS : 0
     const chosen: string[] = []
     for (const row of due) {
       if (bytes >= this.maxHeldBytes) break

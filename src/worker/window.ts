@@ -44,8 +44,9 @@ export class Window {
   }
 
   #resize(wanted: number): boolean {
-    const byBytes = Math.max(2, this.mostBytes / (this.#averageBytes + 1))
-    const size = Math.floor(Math.min(LARGEST, Math.max(SMALLEST, Math.min(wanted, byBytes))))
+    // A power of two, so that the size does not follow every wobble of the average.
+    const byBytes = Math.max(2, 2 ** Math.round(Math.log2(this.mostBytes / (this.#averageBytes + 1))))
+    const size = Math.floor(Math.min(LARGEST, byBytes, Math.max(SMALLEST, wanted)))
     const changed = size !== this.size
     this.size = size
     this.#finished = 0
