@@ -35,9 +35,11 @@ export class Entrant {
     this.tuning = tuningOf(scenario, contender)
   }
 
-  /** Where its tables of replies, locks and tickets are. */
-  get schema(): string {
-    return this.contender.program === 'reprise' ? 'reprise' : 'public'
+  /** Its tables of replies and of locks, and then the others that it writes. */
+  get tables(): [replies: string, locks: string, ...others: string[]] {
+    return this.contender.program === 'reprise'
+      ? ['reprise.replies', 'reprise.locks', 'reprise.tickets', 'reprise.ticket_slots', 'reprise.outbox', 'notes']
+      : ['replies', 'locks', 'tickets', 'ticket_slots']
   }
 
   async open(): Promise<void> {
@@ -68,8 +70,7 @@ export class Entrant {
 
   /** Empties the tables, so that every round starts alike and leaves autovacuum no work in another's round. */
   async empty(): Promise<void> {
-    const own = ['replies', 'locks', 'tickets', 'ticket_slots', ...(this.schema === 'reprise' ? ['outbox'] : [])]
-    await this.sql(`TRUNCATE notes, ${own.map((table) => `${this.schema}.${table}`).join(', ')}`)
+    await this.sql(`TRUNCATE ${this.tables.join(', ')}`)
   }
 
   /** Has the workers consume during `work`, which is told since when they do. */

@@ -48,7 +48,7 @@ export async function runBacklog(entrant: Entrant, workload: Workload, count: nu
 /** The warm-up that all contenders get: ever larger backlogs for the same time. Returns the last one's rate. */
 export async function warmUp(entrant: Entrant, workload: Workload): Promise<number> {
   let left = WARM_UP_SECONDS * entrant.stage.scale
-  for (let count = FEWEST * 4; ;) {
+  for (let count = FEWEST; ;) {
     const { value: rate } = await runBacklog(entrant, workload, count)
     left -= count / rate
     if (left <= 0) return rate

@@ -92,11 +92,11 @@ const stored =
   async () => {
     const count = scaled(entrant, 20_000)
     await runBacklog(entrant, freeLocks, count)
-    const table = `${entrant.schema}.replies`
+    const [table] = entrant.tables
     const bytesEach = async (): Promise<number> =>
       Number((await entrant.sql(`SELECT pg_total_relation_size('${table}') AS size`))[0]!.size) / count
     const value = await bytesEach()
-    if (entrant.schema !== 'reprise') return { value }
+    if (entrant.contender !== reprise) return { value }
     await entrant.sql(`UPDATE ${table} SET body = NULL, headers = NULL`)
     await entrant.sql(`VACUUM FULL ${table}`)
     return { value, keyBytes: await bytesEach() }

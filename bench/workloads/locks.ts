@@ -27,7 +27,7 @@ const taking =
     await entrant.empty()
     await drain(times(count, make))
     if (entrant.contender.program === 'echo') return
-    const [held] = await entrant.sql(`SELECT count(*) FROM ${entrant.schema}.locks`)
+    const [held] = await entrant.sql(`SELECT count(*) FROM ${entrant.tables[1]}`)
     strictEqual(Number(held!.count), count, 'Every lock that was granted must be stored')
   }
 
@@ -60,7 +60,7 @@ export const hotKeys: Workload = async (count, drain, entrant) => {
       })
     }),
   )
-  const rows = await entrant.sql(`SELECT id FROM ${entrant.schema}.locks WHERE holder IS NOT NULL`)
+  const rows = await entrant.sql(`SELECT id FROM ${entrant.tables[1]} WHERE holder IS NOT NULL`)
   const held = new Set(rows.map(({ id }) => Number(id)))
   for (const [id, left] of balance.entries()) strictEqual(left, Number(held.has(id)), `Holders of lock ${id}`)
 }
