@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, ChannelModel } from 'amqplib'
 import { backoff } from '../backoff.js'
 import { within } from '../operations/within.js'
+import { describeError, SetupError } from '../setup-error.js'
 import type { Broker } from './broker.js'
 import { destroySocket } from './socket.js'
 
@@ -63,13 +64,16 @@ export class Link {
       channel.on('close', () => queueMicrotask(() => restart(new Error('The channel was closed'))))
       return channel
     }
-    connection.on('close', (error) => restart(error ?? new Error('The connection was closed')))
+    let closedBy: unknown
+    connection.on('close', (error) => restart((closedBy = error) ?? new Error('The connection was closed')))
     try {
       await this.options.setup({ connection, restart, watch })
     } catch (error) {
       restart(error)
       this.broker.moveOn()
-      throw error
+      // What was waiting on a channel hears only that it has ended.
+      if (!closedBy) throw error
+      throw new SetupError(`RabbitMQ broke off the start of "${this.options.name}": ${describeError(closedBy)}`)
     }
     if (lost) throw lost.reason
     this.#up = !this.#closing.signal.aborted

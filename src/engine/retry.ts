@@ -35,15 +35,17 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
   const outage = outageOf(group, transient ?? error)
   if (outage) return { ...now, outage }
   if (group.phase === 'lookup' && group.connection.lost) return now
-  const late = group.phase !== 'lookup' && performance.now() >= group.deadline
   const [job] = jobs
+  // A retry gets a moment to run even past the job's deadline, so the group's may be the later one.
+  const deadline = (jobs.length === 1 ? job!.deadline : undefined) ?? group.deadline
+  const late = group.phase !== 'lookup' && performance.now() >= deadline
   if (!job || jobs.length > 1) {
     for (const each of jobs) each.limit = late ? 1 : Math.ceil(jobs.length / 2)
     return now
   }
   if (group.connection.lost) losses.set(job, (losses.get(job) ?? 0) + 1)
   if (transient && !late && (losses.get(job) ?? 0) < MOST_LOSSES) {
-    job.deadline = group.deadline
+    job.deadline = deadline
     job.contended ||= isLockTimeout(transient)
     return { delayMs: backoff(++job.retries, 4, 250) }
   }

@@ -62,7 +62,9 @@ export class Dispatcher implements Recipient, Office {
     const row = this.room.add({ queue, message, leased: true })
     const { acknowledged, letGo } = from.handOver(message, row)
     const errand = this.#errand(message, queue, new InTable(row, this.room, {}, letGo))
-    const handedOver = (): void => void (this.#handingOver === acknowledged && (this.#handingOver = undefined))
+    const handedOver = (): void => {
+      if (this.#handingOver === acknowledged) this.#handingOver = undefined
+    }
     acknowledged.then(handedOver, handedOver)
     errand.gate = this.#handingOver = acknowledged
     errand.repeated = true
