@@ -13,6 +13,8 @@ export function disowned(error: Error): Error {
 
 function listen(): WeakSet<object> {
   const ours = new WeakSet<object>()
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(' ')
+  if (/--unhandled-rejections[= ](?:warn|none)/.test(flags)) return ours
   process.on('unhandledRejection', (reason) => {
     const cause = (reason as { driverError?: object } | undefined)?.driverError ?? (reason as object)
     if (!ours.has(cause) && process.listenerCount('unhandledRejection') === 1) throw reason

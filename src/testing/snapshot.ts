@@ -1,9 +1,10 @@
 import type { EntityManager } from 'typeorm'
-import { replyTableName, type ReplyTableOptions } from '../../entities/reply-table.js'
+import { replyTableSql, type ReplyTableOptions } from '../../entities/reply-table.js'
 
 const TABLES = `
   SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables
-  WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND NOT (schemaname = 'reprise' AND tablename = ANY($1))
+  WHERE schemaname NOT IN ('pg_catalog', 'information_schema')
+    AND format('%I.%I', schemaname, tablename)::regclass <> ALL($1::regclass[])
   ORDER BY 1`
 
 /** The rows of every table but Reprise's records of requests: as text, which rounds no number, and in one order. */
@@ -13,7 +14,7 @@ export async function readTables(
   ignored: readonly string[],
 ): Promise<Record<string, string[]>> {
   const tables: Record<string, string[]> = {}
-  const records = ['migrations', 'outbox', replyTableName(options)]
+  const records = ['reprise.migrations', 'reprise.outbox', replyTableSql(options)]
   for (const { name } of await db.query<{ name: string }[]>(TABLES, [records])) {
     const text = `SELECT (to_jsonb(t.*) - $1::text[])::text AS row FROM ${name} t ORDER BY 1`
     tables[name] = (await db.query<{ row: string }[]>(text, [ignored])).map(({ row }) => row)

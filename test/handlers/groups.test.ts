@@ -3,7 +3,7 @@ import { handler } from '../../src/index.js'
 import { gate, write } from '../support/ledger.js'
 import { FORMS, hold, named, statuses, useApps } from './support.js'
 
-const NOTES = [...'abcdefg']
+const NOTES = 'abcdefg'.split('')
 const withCulprit = named(...NOTES.toSpliced(4, 0, 'culprit'))
 const ONLY_CULPRIT = [200, 200, 200, 200, 500, 200, 200, 200]
 
@@ -74,7 +74,10 @@ describe('a group with a culprit', () => {
     const [one, other] = [await open({ add }), await open({ add })]
     let retries = 0
     for (const { events } of [one, other]) events.on('retried', () => retries++)
-    const replies = await Promise.all([one.all('add', [...'xy'.repeat(10)]), other.all('add', [...'yx'.repeat(10)])])
+    const replies = await Promise.all([
+      one.all('add', 'xy'.repeat(10).split('')),
+      other.all('add', 'yx'.repeat(10).split('')),
+    ])
     expect(statuses(replies.flat())).to.eql(Array(40).fill(200))
     expect(await site.sql('SELECT n FROM counters')).to.eql([{ n: 20 }, { n: 20 }])
     expect(retries, 'whole transactions that were lost to a deadlock or a lock wait').to.equal(0)

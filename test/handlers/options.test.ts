@@ -32,7 +32,7 @@ describe("a handler's options", () => {
       const sent = Array.from({ length: 30 }, (_, n) => ({ key: 'abc'[n % 3], n }))
       await Promise.all(sent.map((input) => app.call(input.n % 5 ? 'one' : 'other', input)))
       const written = (await notes()).toSorted((a, b) => a[0].localeCompare(b[0]))
-      expect(written).to.eql([...'abc'].flatMap((k) => sent.filter(({ key }) => key === k).map(({ n }) => k + n)))
+      expect(written).to.eql('abc'.split('').flatMap((k) => sent.filter(({ key }) => key === k).map(({ n }) => k + n)))
     })
 
     it(`timeoutMs: aborts the signal, cancels the statement and stores nothing (${form})`, async () => {
@@ -100,7 +100,7 @@ describe("a handler's options", () => {
       'repeatable read',
     ])
     await app.all('count', Array(8).fill({}))
-    expect(await notes()).to.have.members([...'01234567'])
+    expect(await notes()).to.have.members('01234567'.split(''))
   })
 
   it('readOnly: runs every time, and can neither write nor publish', async () => {

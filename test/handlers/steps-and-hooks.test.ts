@@ -58,7 +58,7 @@ describe('steps and the failure hook', () => {
       refuses: noteWith(() => Promise.reject(new Refusal('closed', 'Closed'))),
       answers: noteWith(async () => 'cached'),
       changes: noteWith(async (_, next) => Object.keys(await next())),
-      leaves: noteWith(async (_, next) => void (await next())),
+      leaves: noteWith((_, next) => next().then(() => {})),
     })
     expect((await errorOf(app.call('refuses', { note: 'a' }))).code).to.equal('closed')
     expect(await app.call('answers', { note: 'b' })).to.equal('cached')

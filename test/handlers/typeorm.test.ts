@@ -104,7 +104,12 @@ describe('in an existing app', () => {
   it("migrates through the app's own runner, and leaves its DataSource as it was", async () => {
     const scratch = await createScratchDatabase(site.databaseUrl)
     site.defer(() => scratch.drop())
-    const dataSource = new DataSource({ type: 'postgres', url: scratch.url, migrations: migrations() })
+    const dataSource = new DataSource({
+      type: 'postgres',
+      url: scratch.url,
+      schema: 'public',
+      migrations: migrations(),
+    })
     site.defer(() => dataSource.destroy())
     const options = { dataSource, handlers: { ping: handler({ run: () => 'pong' }) } }
     expect((await errorOf(site.serve(options))).message).to.include('lacks migrations')

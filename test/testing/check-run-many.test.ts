@@ -11,7 +11,7 @@ const ONCE_PER_KEY = `INSERT INTO counts SELECT DISTINCT key, 1 FROM unnest($1::
 const UNGROUPED = `INSERT INTO counts SELECT key, 1 FROM unnest($1::text[]) key ${UPSERT}`
 
 /** Checks a handler that counts keys with `text`, and answers each request with `answer`. */
-function check(text, answer: any = () => 'counted', { keys = [...'abaca'], ignore = ['at'] } = {}) {
+function check(text, answer: any = () => 'counted', { keys = 'abaca'.split(''), ignore = ['at'] } = {}) {
   const count = handler({
     input: z.string(),
     orderingKey: (key) => key,
@@ -27,7 +27,7 @@ function check(text, answer: any = () => 'counted', { keys = [...'abaca'], ignor
 
 describe('checkRunMany', () => {
   it('passes a right handler, also on more requests than fit into a group', async () => {
-    await check(GROUPED, ({ input, publish }) => publish('', input, {}), { keys: [...'abac'.repeat(70)] })
+    await check(GROUPED, ({ input, publish }) => publish('', input, {}), { keys: 'abac'.repeat(70).split('') })
   })
 
   it('passes general-lock', async () => {
@@ -42,7 +42,7 @@ describe('checkRunMany', () => {
     'counts a repeated key once': [() => check(ONCE_PER_KEY), 'the table public.counts'],
     'answers by its place in the group': [() => check(GROUPED, (_, index) => index), 'the reply to requests[1]'],
     'publishes once for a group': [
-      () => check(GROUPED, ({ publish }, n) => void (n || publish('', 'q', {}))),
+      () => check(GROUPED, ({ publish }, n) => (n ? undefined : publish('', 'q', {}))),
       'outbox',
     ],
     'throws on a repeated key': [() => check(UNGROUPED), 'fails only for a group: ON CONFLICT'],
