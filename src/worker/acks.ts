@@ -14,6 +14,7 @@ export class Acks {
   #flushing = false
   #straggling: NodeJS.Timeout | undefined
   #leaving: Promise<void> | undefined
+  #holding = false
   #open = true
 
   constructor(private readonly channel: Channel) {
@@ -52,6 +53,18 @@ export class Acks {
     }))
   }
 
+  /** Keeps acknowledgements back until `resume`. Returns how many deliveries after `tag` the broker has none for. */
+  hold(tag: number): number {
+    this.flush()
+    this.#holding = true
+    return [...this.#unacknowledged.keys()].filter((each) => each > tag).length
+  }
+
+  resume(): void {
+    this.#holding = false
+    this.#ackLeading()
+  }
+
   /** Gives a delivery back to the queue. */
   requeue(tag: number): void {
     this.#unacknowledged.delete(tag)
@@ -73,6 +86,7 @@ export class Acks {
 
   #ackLeading(): void {
     this.#flushing = false
+    if (this.#holding) return
     let last = 0
     for (const [tag, finished] of this.#unacknowledged) {
       if (!finished) break

@@ -1,5 +1,6 @@
 import type { Channel, ConsumeMessage } from 'amqplib'
 import type { Session } from '../amqp/link.js'
+import { within } from '../operations/within.js'
 import { Acks } from './acks.js'
 import { bytesOf, type HeldBytes } from './held-bytes.js'
 import { Window } from './window.js'
@@ -8,6 +9,8 @@ const REVIEW_MS = 100
 /** For a queue that a change of consumer would disturb. */
 const FIXED_WINDOW = 256
 const MOST_HANDED_OVER = 512
+/** How long a change of consumer waits for the window to fill. If it does not, the queue has run dry. */
+const FILL_MS = 100
 
 /** Who takes the deliveries. */
 export interface Recipient {
@@ -33,6 +36,10 @@ export class Subscription {
   readonly #window: Window
   #prefetch = 0
   #consumerTag: string | undefined
+  #lastTag = 0
+  /** The last delivery to an earlier consumer. */
+  #earlierTag = 0
+  #onDelivery: (() => void) | undefined
   #changing: Promise<void> | undefined
   #stopped = false
   readonly #abandoned: number[] = []
@@ -62,6 +69,7 @@ export class Subscription {
   async start(): Promise<void> {
     this.#prefetch = this.options.fixed ? FIXED_WINDOW : this.#window.size
     await this.channel.prefetch(this.#prefetch)
+    this.#earlierTag = this.#lastTag
     this.#consumerTag = (await this.channel.consume(this.options.queue, this.#receive)).consumerTag
   }
 
@@ -109,7 +117,8 @@ export class Subscription {
 
   readonly #receive = (message: ConsumeMessage | null): void => {
     if (!message) return this.session.restart(new Error('The broker cancelled the consumer. Was the queue deleted?'))
-    this.#acks.add(message.fields.deliveryTag)
+    this.#acks.add((this.#lastTag = message.fields.deliveryTag))
+    this.#onDelivery?.()
     if (this.#stopped) return this.#giveBack(message)
     const bytes = bytesOf(message)
     this.#window.delivered(this.#acks.outstanding, bytes)
@@ -128,6 +137,13 @@ export class Subscription {
     for (const tag of this.#abandoned.splice(0)) this.#acks.requeue(tag)
   }
 
+  /** Lets the window fill. Nothing is then on its way, which a quorum queue would take back and deliver again. */
+  async #fill(): Promise<void> {
+    let room = this.#prefetch - this.#acks.hold(this.#earlierTag)
+    if (room > 0) await within(FILL_MS, new Promise<void>((full) => (this.#onDelivery = () => --room > 0 || full())))
+    this.#onDelivery = undefined
+  }
+
   #review(): void {
     if (this.recipient.waiting || this.#changing) return
     this.#window.review(this.#acks.outstanding, this.recipient.hungry)
@@ -139,7 +155,10 @@ export class Subscription {
     const { size } = this.#window
     if (size === this.#prefetch || this.#changing || this.#stopped || this.options.fixed || !this.#consumerTag) return
     const replace = async (): Promise<void> => {
-      await this.#cancel()
+      await this.#fill()
+      const cancelled = this.#cancel()
+      this.#acks.resume()
+      await cancelled
       // Fast requests have given way to slow ones, and other workers may be idle.
       if (size < this.#prefetch && this.#acks.outstanding > size * 4) this.recipient.withdraw(this)
       if (!this.#stopped) await this.start()
