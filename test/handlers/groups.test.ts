@@ -66,20 +66,23 @@ describe('a group with a culprit', () => {
   it('lets two shared transactions take the same rows in opposite orders', async () => {
     // Each worker's first request holds its row until the other's has one too, so their second requests must meet.
     const holding = { x: gate(), y: gate() }
+    const transactions = new Set()
+    const followersWait = new Set()
     const add = FORMS.shareTransaction(async (id, { db }) => {
+      const [{ xid, wait }] = await db.query(`SELECT txid_current() AS xid, current_setting('lock_timeout') AS wait`)
+      if (transactions.has(xid)) followersWait.add(wait)
+      transactions.add(xid)
       await db.query('UPDATE counters SET n = n + 1 WHERE id = $1', [id])
       holding[id].open()
       await Promise.all([holding.x, holding.y])
     })
     const [one, other] = [await open({ add }), await open({ add })]
-    let retries = 0
-    for (const { events } of [one, other]) events.on('retried', () => retries++)
     const replies = await Promise.all([
       one.all('add', 'xy'.repeat(10).split('')),
       other.all('add', 'yx'.repeat(10).split('')),
     ])
     expect(statuses(replies.flat())).to.eql(Array(40).fill(200))
     expect(await site.sql('SELECT n FROM counters')).to.eql([{ n: 20 }, { n: 20 }])
-    expect(retries, 'whole transactions that were lost to a deadlock or a lock wait').to.equal(0)
+    expect([...followersWait], 'too short for a deadlock to hold anyone up').to.eql(['3ms'])
   })
 })

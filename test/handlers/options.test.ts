@@ -142,6 +142,13 @@ describe("a handler's options", () => {
     expect(await notes()).to.eql([])
   })
 
+  it('purge: is run by a worker that serves the operation', async () => {
+    await site.sql(`INSERT INTO ledger (note) VALUES ('old'), ('new')`)
+    const purge = async (sql) => (await sql(`DELETE FROM ledger WHERE note = 'old' RETURNING n`)).length
+    await site.serve({ handlers: { note: note({ purge }) } })
+    await until(async () => (await notes()).join() === 'new')
+  })
+
   it('input: may be asynchronous, and may transform', async () => {
     const input = z.string().transform(async (text) => text.length)
     const app = await open({ measure: handler({ input, run: (length) => length * 2 }) })

@@ -88,4 +88,12 @@ describe('steps and the failure hook', () => {
     expect(await notes()).to.eql(['b'])
     expect(site.logs.map(({ message }) => message)).to.eql(['onFailure failed'])
   })
+
+  it('gives up on a hook that never ends, and frees its connection', async () => {
+    const onFailure = (_, { db }) => write(db, 'half').then(() => db.query('SELECT pg_sleep(100)'))
+    const app = await open({ note }, { onFailure, database: { poolSize: 2 } })
+    expect((await app.request('note', { note: 'a', end: 'throw' })).status).to.equal(500)
+    await app.call('note', { note: 'b' })
+    expect(await notes()).to.eql(['b'])
+  })
 })
