@@ -1,7 +1,8 @@
-import { type Callers, LOGINS } from './callers.js'
+import type { Callers } from './callers.js'
 import type { Random } from './random.js'
 
-const ACCOUNTS_EACH = 40
+/** The bank's customers, for whom the logins act. Each has one account. */
+const CUSTOMERS = 100
 /** Few enough that many a lock request meets another's lock. */
 const LOCKS = 300
 const SCOPES = 8
@@ -13,10 +14,11 @@ export interface Actor {
   login: string
 }
 
-const ask = ({ callers, random, login }: Actor, operation: string, input: object, ticket?: string) =>
-  callers.call(random, { login, operation, input, ticket })
+const ask = ({ callers, random, login }: Actor, operation: string, input: object, more?: object) =>
+  callers.call(random, { login, operation, input, ...more })
 
-const accountOf = (login: string, random: Random): string => `${login}-${random.below(ACCOUNTS_EACH)}`
+const anyCustomer = ({ random }: Actor): number => 1 + random.below(CUSTOMERS)
+const accountOf = (customer: number): string => `account-${customer}`
 
 /** Now and then a form is submitted twice: two requests of different ids race for one ticket. */
 const submit = ({ random }: Actor, send: () => Promise<unknown>) =>
@@ -39,34 +41,31 @@ async function ticket(actor: Actor): Promise<void> {
 }
 
 async function transfer(actor: Actor): Promise<void> {
-  const { random, login } = actor
-  const issued = await ask(actor, 'ticket-issue', { scope: 'transfer' })
-  const input = {
-    from: accountOf(login, random),
-    to: accountOf(random.pick(LOGINS), random),
-    cents: 1 + random.below(900),
-  }
-  if (issued) await submit(actor, () => ask(actor, 'transfer', input, issued.ticket))
+  const onBehalfOf = anyCustomer(actor)
+  const issued = await ask(actor, 'ticket-issue', { scope: 'transfer' }, { onBehalfOf })
+  const input = { from: accountOf(onBehalfOf), to: accountOf(anyCustomer(actor)), cents: 1 + actor.random.below(900) }
+  if (issued) await submit(actor, () => ask(actor, 'transfer', input, { onBehalfOf, ticket: issued.ticket }))
 }
 
 const deposit = (actor: Actor) =>
-  ask(actor, 'deposit', { account: accountOf(actor.login, actor.random), cents: 1 + actor.random.below(100) })
+  ask(actor, 'deposit', { account: accountOf(anyCustomer(actor)), cents: 1 + actor.random.below(100) })
 
 /** What actors do. Transfers and deposits run one at a time, so they are the few. */
 export const activities: Record<string, { weight: number; run(actor: Actor): Promise<unknown> }> = {
   lock: { weight: 45, run: lock },
   ticket: { weight: 20, run: ticket },
-  mark: { weight: 24, run: (actor) => ask(actor, 'mark', {}) },
+  mark: { weight: 26, run: (actor) => ask(actor, 'mark', {}) },
   'one-way mark': { weight: 5, run: ({ callers, random, login }) => callers.tell(random, login, 'mark') },
-  transfer: { weight: 3, run: transfer },
-  deposit: { weight: 3, run: deposit },
+  transfer: { weight: 2, run: transfer },
+  deposit: { weight: 2, run: deposit },
 }
 
-/** Opens a login's accounts, with so little in each that some transfers will be refused. */
+/** Opens the accounts, with so little in each that some transfers will be refused. */
 export async function openAccounts(actor: Actor): Promise<void> {
-  const open = async (account: string) => {
-    await ask(actor, 'open', { account })
+  const open = async (onBehalfOf: number) => {
+    const account = accountOf(onBehalfOf)
+    await ask(actor, 'open', { account }, { onBehalfOf })
     await ask(actor, 'deposit', { account, cents: 1000 })
   }
-  await Promise.all(Array.from({ length: ACCOUNTS_EACH }, (_, n) => open(`${actor.login}-${n}`)))
+  await Promise.all(Array.from({ length: CUSTOMERS }, (_, n) => open(n + 1)))
 }

@@ -16,6 +16,7 @@ interface Request {
   operation: string
   input: object
   ticket?: string
+  onBehalfOf?: number
 }
 
 /** The resending clients, two connections for each login. All that they send and hear goes into the history. */
@@ -83,10 +84,10 @@ export class Callers {
     await Promise.all([...this.#clients.values()].flat().map((client) => client.close()))
   }
 
-  #ask({ id, login, operation, input, ticket }: Request, side: number): Promise<Reply | undefined> {
+  #ask({ id, login, operation, input, ticket, onBehalfOf }: Request, side: number): Promise<Reply | undefined> {
     const client = this.#clients.get(login)![side]!
     return this.#persist(id, async (timeoutMs) => {
-      const reply = await client.request(jsonRequest(operation, input), { id, ticket, timeoutMs })
+      const reply = await client.request(jsonRequest(operation, input), { id, ticket, onBehalfOf, timeoutMs })
       const { status, body, headers } = reply
       if (status >= 500) throw new Unsettled(body)
       this.recorder.record({ kind: 'reply', id, status, body, headers })

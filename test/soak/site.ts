@@ -45,6 +45,10 @@ export class Site {
     const dataSource = createDataSource({ ...schema, url: this.databaseUrl, migrationsRun: true })
     await migrate(dataSource).finally(() => dataSource.destroy())
     await this.sql('CREATE TABLE public.marks (id text NOT NULL)')
+    await this.sql(`
+      INSERT INTO reprise.logins (login, user_id)
+      SELECT login, 1000 + n FROM unnest('{${LOGINS.join()}}'::text[]) WITH ORDINALITY given (login, n);
+      INSERT INTO reprise.rights (user_id, name) SELECT user_id, 'r_delegate' FROM reprise.logins`)
     if (sabotage) await this.sql(FORGET_REPLIES)
     await this.onChannel((channel) => channel.assertQueue(this.events, queueOptions('quorum')))
   }

@@ -58,7 +58,7 @@ async function runLoad(plan: Plan, callers: Callers, during: () => Promise<void>
     random: new Random(plan.seed, `${name} ${n}`),
     login: LOGINS[n % LOGINS.length]!,
   })
-  await Promise.all(LOGINS.map((_, n) => openAccounts(actor(n, 'founder'))))
+  await openAccounts(actor(0, 'founder'))
   const mix = byWeight(activities)
   let over = false
   const act = async (self: Actor) => {
