@@ -32,6 +32,8 @@ export function keepTuning(scenario: Scenario, contender: Contender, tuning: Tun
 /** Tries each pool, and then each prefetch with the best pool. Leaves the fastest in `entrant.tuning`. */
 export async function tune(entrant: { tuning: Tuning; contender: Contender }, round: Round): Promise<void> {
   const pools = entrant.contender.program === 'echo' ? [] : POOLS.map((pool) => ({ pool }))
+  // Or else the first candidates would run on colder code than the last.
+  await round()
   for (const changes of [pools, PREFETCHES.map((prefetch) => ({ prefetch }))]) {
     const base = entrant.tuning
     let best = { tuning: base, value: 0 }

@@ -3,7 +3,7 @@ import type { Round, Sample } from '../scenario.js'
 import { checkReply, type Drain, type Workload } from '../workloads/workload.js'
 import { countCpu } from './cpu.js'
 
-const WARM_UP_SECONDS = 1.5
+const WARM_UP_SECONDS = 2
 const FEWEST = 8
 
 /**
