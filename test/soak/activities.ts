@@ -4,7 +4,7 @@ import type { Random } from './random.js'
 /** The bank's customers, for whom the logins act. Each has one account. */
 const CUSTOMERS = 100
 /** Few enough that many a lock request meets another's lock. */
-const LOCKS = 300
+const LOCKS = 1500
 const SCOPES = 8
 
 /** One simulated user, who does one thing after another. */

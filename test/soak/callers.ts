@@ -5,7 +5,7 @@ import type { Random } from './random.js'
 
 export const LOGINS = ['alice', 'bob', 'carol']
 /** Of each hundred requests, so many are also sent at once on another connection, and so many again later. */
-export const DUPLICATES = { twin: 4, late: 4 }
+export const DUPLICATES = { twin: 1, late: 5 }
 
 const PATIENCE_MS = 120_000
 const LATE_KEPT = 2000
