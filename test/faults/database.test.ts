@@ -13,19 +13,18 @@ async function behindProxy(site, handlers, options = {}) {
   return { proxy, worker, alice }
 }
 
-/** A cut at the COMMIT of one request's transaction. Only that has the reply's text just before it. */
+/** A cut at a request's COMMIT, which travels in one write with the text of its reply. */
 const cutAtCommit = (deliver) => async (site) => {
   let runs = 0
-  let cut
+  let cut = false
   const run = async (input, context) => {
     const result = await runNote(input, context)
-    if (++runs === 1) cut = proxy.cutOn('last words', { deliver })
+    if (++runs === 1) void proxy.cutOn('last words', { deliver }).then(() => (cut = true))
     return { ...result, text: 'last words' }
   }
   const { proxy, alice } = await behindProxy(site, { cutting: handler({ input: noteInput, run }) })
   const reply = await alice.json('cutting', { note: 'a' })
-  await cut
-  expect(reply.status).to.equal(200)
+  expect([cut, reply.status]).to.deep.equal([true, 200])
   expect(reply.headers).to.not.have.property('replayed')
   // The first run writes row 2, and a second one row 3.
   expect(reply.json.n).to.equal(deliver ? 2 : 3)

@@ -92,9 +92,8 @@ async function equip(site) {
 /** Waits for a reply to each id, and demands that all replies are successes. */
 export async function expectAnswered(replies, ids) {
   await eventually(() => new Set(replies.map(({ id }) => id)).size >= ids.length)
-  expect([...new Set(replies.map(({ id, status }) => `${id} ${status}`))].toSorted()).to.deep.equal(
-    ids.map((id) => `${id} 200`).toSorted(),
-  )
+  const outcomes = new Set(replies.map(({ id, status }) => `${id} ${status}`))
+  expect([...outcomes]).to.have.members(ids.map((id) => `${id} 200`))
 }
 
 /** Demands a stop within the 30 s that supervisors commonly allow. */
