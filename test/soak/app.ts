@@ -22,7 +22,8 @@ if (process.env.SOAK_WEIGH_MS) {
   const collectGarbage = runInNewContext('gc')
   setInterval(() => {
     collectGarbage()
-    const { heapUsed, external, rss } = process.memoryUsage()
-    console.log(`weight ${Math.round((heapUsed + external) / 1e5) / 10} ${Math.round(rss / 1e6)}`)
+    // Buffers count in the resident size only: requests in hand keep socket buffers alive, so those follow the load.
+    const { heapUsed, rss } = process.memoryUsage()
+    console.log(`weight ${Math.round(heapUsed / 1e5) / 10} ${Math.round(rss / 1e6)}`)
   }, Number(process.env.SOAK_WEIGH_MS)).unref()
 }

@@ -42,7 +42,7 @@ const sound = (): any[] => [
   ...lock('h2', 95, '2', 0.2),
   ...lock('h3', 300, '3'),
   ...unlock('h3', 400),
-  ...[20, 40, 41, 40].map((liveMb, at) => ({ kind: 'memory', at, liveMb, residentMb: 150 })),
+  ...[20, 40, 41, 40].map((heapMb, at) => ({ kind: 'memory', at, heapMb, residentMb: 150 })),
   { kind: 'mark', id: 'mark' },
   { kind: 'mark', id: 'one-way' },
   { kind: 'account', id: 'a', cents: 70 },
@@ -110,7 +110,7 @@ const harms: Record<Property, [harm: (entries) => any[], says: string][]> = {
     [adding({ kind: 'message', messageId: 'm2', request: 'transfer-again' }), 'did not succeed'],
   ],
   'memory flat': [
-    [changing({ kind: 'memory', at: 3 }, { liveMb: 51 }), 'liveMb grew from 40 to 51'],
+    [changing({ kind: 'memory', at: 3 }, { heapMb: 51 }), 'heapMb grew from 40 to 51'],
     [changing({ kind: 'memory', at: 3 }, { residentMb: 251 }), 'residentMb grew from 150 to 251'],
     [without({ kind: 'memory' }), 'too few samples'],
   ],

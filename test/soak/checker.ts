@@ -7,7 +7,7 @@ type Check = (history: History) => Iterable<string>
 
 /** The database rounds times to milliseconds, and its clock is not the callers' monotonic one. */
 const CLOCK_SLACK_MS = 20
-const GROWTH_MB = { liveMb: 10, residentMb: 100 }
+const GROWTH_MB = { heapMb: 10, residentMb: 100 }
 
 const succeeded = ({ replies }: Call): boolean => replies[0]?.status === 200
 const fields = ({ replies }: Call) => JSON.parse(replies[0]!.body)
@@ -130,7 +130,7 @@ export function memoryQuarters(history: History, figure: keyof typeof GROWTH_MB)
 }
 
 function* memoryFlat(history: History) {
-  for (const figure of ['liveMb', 'residentMb'] as const) {
+  for (const figure of ['heapMb', 'residentMb'] as const) {
     const [early, late] = memoryQuarters(history, figure)
     if (early === undefined || late === undefined) yield `There are too few samples of ${figure}`
     else if (late > early + GROWTH_MB[figure]) yield `${figure} grew from ${early} to ${late}`

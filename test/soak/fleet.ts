@@ -36,7 +36,7 @@ export class Post {
     const forget = atDeath('kill -s KILL "$1"', String(child.pid))
     createInterface(child.stdout).on('line', (line) => {
       const [, live, resident] = /^weight (\S+) (\S+)$/.exec(line) ?? []
-      if (live) this.recorder.record({ kind: 'memory', liveMb: Number(live), residentMb: Number(resident) })
+      if (live) this.recorder.record({ kind: 'memory', heapMb: Number(live), residentMb: Number(resident) })
       else appendFileSync(this.logFile, `${line}\n`)
     })
     child.stderr.on('data', (text) => appendFileSync(this.logFile, text))

@@ -15,8 +15,8 @@ export type Entry =
   | { kind: 'fault'; at: number; name: string }
   /** A worker ended unasked, or did not end cleanly when asked. */
   | { kind: 'exit'; at: number; how: string }
-  /** The long-lived worker's memory: what survives a garbage collection, and its resident size. */
-  | { kind: 'memory'; at: number; liveMb: number; residentMb: number }
+  /** The long-lived worker's memory: its heap after a garbage collection, and its resident size. */
+  | { kind: 'memory'; at: number; heapMb: number; residentMb: number }
   // What the servers hold at the end:
   | { kind: 'message'; at: number; messageId: string; request: string }
   | { kind: 'mark'; at: number; id: string }

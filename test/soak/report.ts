@@ -20,7 +20,7 @@ export function report(history: History): boolean {
   const struck = history.all('fault')
   const messages = history.all('message')
   const longestMs = calls.reduce((most, { at, replies }) => Math.max(most, (replies[0]?.at ?? at) - at), 0)
-  const quarters = (figure: 'liveMb' | 'residentMb') => memoryQuarters(history, figure).join(' and ')
+  const quarters = (figure: 'heapMb' | 'residentMb') => memoryQuarters(history, figure).join(' and ')
   console.log(`
 ${text(calls.length)} requests: ${tally(calls.map(({ operation, oneWay }) => (oneWay ? `one-way ${operation}` : operation)))}
 ${text(struck.length)} faults: ${tally(struck.map(({ name }) => name))}
@@ -29,7 +29,7 @@ ${tally(replies.map(({ status }) => `status ${status}:`))}
 ${text(history.all('setback').length)} replies of 5xx reached a caller, who resent. The longest wait for a reply was \
 ${(longestMs / 1000).toFixed(1)} s.
 ${text(new Set(messages.map(({ messageId }) => messageId)).size)} outbox messages in ${text(messages.length)} deliveries
-The long-lived worker, in the second and last quarters: ${quarters('liveMb')} MB live, ${quarters('residentMb')} MB resident`)
+The long-lived worker, in the second and last quarters: ${quarters('heapMb')} MB of heap, ${quarters('residentMb')} MB resident`)
 
   const verdicts = Object.entries(check(history))
   printTable(
