@@ -67,8 +67,8 @@ export class Desk {
   }
 
   /** Gives up the chosen requests, of those that have not started. */
-  withdraw(chosen: (submission: Submission) => boolean): void {
-    this.#engine.withdraw((job) => chosen(job.origin as Submission))
+  withdraw(chosen: (submission: Submission, job: Job) => boolean): void {
+    this.#engine.withdraw((job) => chosen(job.origin as Submission, job))
   }
 
   /** Resolves when every request in hand is settled. */

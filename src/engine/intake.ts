@@ -53,4 +53,5 @@ export class Intake {
   }
 }
 
-const isOrdered = (job: Job): boolean => job.operation?.definition.orderingKey !== undefined
+/** Whether a job's operation declares an ordering key. */
+export const isOrdered = (job: Job): boolean => job.operation?.definition.orderingKey !== undefined
