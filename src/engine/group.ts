@@ -8,7 +8,6 @@ import type { Turn } from './scheduler.js'
 
 /** A transaction that takes longer is slow: others start beside it, and it hands back the jobs it has not begun. */
 export const SLOW_MS = 100
-export { FROZEN_MS }
 const PING_MS = FROZEN_MS / 4
 /** A connection that is silent for this long is given up during the resend check, and later on is looked into. */
 const SILENT_MS = 5000

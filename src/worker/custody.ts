@@ -9,8 +9,8 @@ export interface Custody {
   finish(): Promise<void> | void
   postpone(terms: Terms): Promise<void>
   park(parking: Omit<Parking, 'row'>): Promise<void>
-  /** It has not run. */
-  giveBack(): Promise<void> | void
+  /** It has not run. @param ordered Its place among the others matters. */
+  giveBack(ordered: boolean): Promise<void> | void
 }
 
 /** An unacknowledged delivery. If its channel has closed it will come again, and need not be put away. */
@@ -36,8 +36,8 @@ export class InBroker implements Custody {
     this.finish()
   }
 
-  giveBack(): void {
-    this.subscription.abandon(this.message)
+  giveBack(ordered: boolean): void {
+    this.subscription.abandon(this.message, ordered)
   }
 }
 

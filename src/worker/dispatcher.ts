@@ -1,6 +1,7 @@
 import type { ConsumeMessage } from 'amqplib'
 import { badRequest, parked } from '../chain/failure.js'
 import type { Desk } from '../desk/desk.js'
+import { isOrdered } from '../engine/intake.js'
 import type { Runtime } from '../engine/runtime.js'
 import { isMangled, type Message } from '../protocol/message.js'
 import type { Journal } from '../replay/journal.js'
@@ -81,8 +82,10 @@ export class Dispatcher implements Recipient, Office {
     this.desk.submit(errand)
   }
 
-  withdraw(from: Subscription): void {
-    this.desk.withdraw((submission) => (submission as Errand).subscription === from)
+  withdraw(from: Subscription, which: 'all' | 'unordered'): void {
+    this.desk.withdraw(
+      (errand, job) => (errand as Errand).subscription === from && (which === 'all' || !isOrdered(job)),
+    )
   }
 
   ended(): void {

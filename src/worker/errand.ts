@@ -3,6 +3,7 @@ import { type Failure, isRefusal } from '../chain/failure.js'
 import { replyOf } from '../desk/reply.js'
 import type { Submission } from '../desk/submission.js'
 import type { ParkCause } from '../engine/events.js'
+import { isOrdered } from '../engine/intake.js'
 import type { Job } from '../engine/job.js'
 import type { Outcome } from '../engine/outcome.js'
 import type { Runtime } from '../engine/runtime.js'
@@ -48,7 +49,7 @@ export class Errand implements Submission {
   }
 
   settled(job: Job, outcome: Outcome | undefined): void {
-    if (!outcome) return this.#end(this.custody.giveBack())
+    if (!outcome) return this.#end(this.custody.giveBack(isOrdered(job)))
     const recording = this.#record(job, outcome)
     if (!recording) return this.#answer(job, outcome)
     recording.then(

@@ -7,6 +7,10 @@ const BYTES_PER_VALUE = 16
 /** About how much a message holds. Its headers count, for they may be far larger than its body. */
 export const bytesOf = ({ content, properties }: Message): number => content.length + weigh(properties.headers)
 
+/** A small body is a slice of all that the socket read with it, and would keep that alive uncounted. */
+export const unpinned = (body: Buffer): Buffer =>
+  body.buffer.byteLength > body.length * 2 + Buffer.poolSize ? Buffer.from(body) : body
+
 function weigh(value: unknown): number {
   if (typeof value === 'string' || Buffer.isBuffer(value)) return value.length
   if (typeof value !== 'object') return 0

@@ -2,7 +2,7 @@ import type { Channel, ConsumeMessage } from 'amqplib'
 import type { Session } from '../amqp/link.js'
 import { within } from '../operations/within.js'
 import { Acks } from './acks.js'
-import { bytesOf, type HeldBytes } from './held-bytes.js'
+import { bytesOf, type HeldBytes, unpinned } from './held-bytes.js'
 import { Window } from './window.js'
 
 const REVIEW_MS = 100
@@ -15,8 +15,8 @@ const FILL_MS = 100
 /** Who takes the deliveries. */
 export interface Recipient {
   receive(message: ConsumeMessage, from: Subscription): void
-  /** Gives back the deliveries that have not started. */
-  withdraw(from: Subscription): void
+  /** Abandons deliveries that have not started: all, or those of operations without an ordering key. */
+  withdraw(from: Subscription, which: 'all' | 'unordered'): void
   /** Whether it could do more than it has. */
   readonly hungry: boolean
   /** Whether it is making no progress for a reason that all workers share. */
@@ -57,7 +57,7 @@ export class Subscription {
     channel.on('close', () => {
       clearInterval(review)
       options.held.watch(undefined)
-      recipient.withdraw(this)
+      recipient.withdraw(this, 'all')
     })
   }
 
@@ -94,16 +94,21 @@ export class Subscription {
     }
   }
 
-  /** Lets go of a delivery that was not handled. It goes back once it could not come straight here again. */
-  abandon(message: ConsumeMessage): void {
+  /**
+   * Lets go of a delivery that was not handled. It goes back once it could not come straight here again.
+   * @param ordered It goes back when the channel closes: a quorum queue shuffles those that are given back one by one.
+   */
+  abandon(message: ConsumeMessage, ordered: boolean): void {
     this.options.held.remove(bytesOf(message))
-    this.#giveBack(message)
+    if (ordered) return
+    if (this.#consumerTag) this.#abandoned.push(message.fields.deliveryTag)
+    else this.#acks.requeue(message.fields.deliveryTag)
   }
 
   /** Takes no more deliveries, and gives those that have not started to other workers. */
   async stop(): Promise<void> {
     this.#stopped = true
-    this.recipient.withdraw(this)
+    this.recipient.withdraw(this, 'all')
     this.options.held.watch(undefined)
     await this.#changing
     await this.#cancel().catch(() => {})
@@ -119,16 +124,12 @@ export class Subscription {
     if (!message) return this.session.restart(new Error('The broker cancelled the consumer. Was the queue deleted?'))
     this.#acks.add((this.#lastTag = message.fields.deliveryTag))
     this.#onDelivery?.()
-    if (this.#stopped) return this.#giveBack(message)
+    if (this.#stopped) return
+    message.content = unpinned(message.content)
     const bytes = bytesOf(message)
     this.#window.delivered(this.#acks.outstanding, bytes)
     this.options.held.add(bytes)
     this.recipient.receive(message, this)
-  }
-
-  #giveBack({ fields }: ConsumeMessage): void {
-    if (this.#consumerTag) this.#abandoned.push(fields.deliveryTag)
-    else this.#acks.requeue(fields.deliveryTag)
   }
 
   async #cancel(): Promise<void> {
@@ -160,7 +161,7 @@ export class Subscription {
       this.#acks.resume()
       await cancelled
       // Fast requests have given way to slow ones, and other workers may be idle.
-      if (size < this.#prefetch && this.#acks.outstanding > size * 4) this.recipient.withdraw(this)
+      if (size < this.#prefetch && this.#acks.outstanding > size * 4) this.recipient.withdraw(this, 'unordered')
       if (!this.#stopped) await this.start()
     }
     this.#changing = replace()
