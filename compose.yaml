@@ -21,7 +21,6 @@ services:
     image: postgres:18
     restart: unless-stopped
     environment:
-      # A role named reprise would have Reprise's schema as its default one.
       POSTGRES_USER: worker
       POSTGRES_DB: reprise
       POSTGRES_PASSWORD: ${REPRISE_PASSWORD}

@@ -7,8 +7,6 @@ import { setting } from './src/settings.js'
 
 export default createDataSource({
   url: setting('databaseUrl') ?? findDevServers()?.databaseUrl,
-  // Said outright, or a role named reprise would look for TypeORM's ledger in our schema once that exists.
-  schema: 'public',
   entities: entities(),
   migrations: migrations(),
   // Not TypeORM's default, "migrations", which may be the ledger of an app in the same database.

@@ -38,7 +38,14 @@ export class Entrant {
   /** Its tables of replies and of locks, and then the others that it writes. */
   get tables(): [replies: string, locks: string, ...others: string[]] {
     return this.contender.program === 'reprise'
-      ? ['reprise.replies', 'reprise.locks', 'reprise.tickets', 'reprise.ticket_slots', 'reprise.outbox', 'notes']
+      ? [
+          'reprise_data.replies',
+          'reprise_data.locks',
+          'reprise_data.tickets',
+          'reprise_data.ticket_slots',
+          'reprise_data.outbox',
+          'notes',
+        ]
       : ['replies', 'locks', 'tickets', 'ticket_slots']
   }
 

@@ -15,7 +15,7 @@ const held = {
   body: { type: 'bytea' },
 } as const
 
-/** A row of `reprise.waiting`. */
+/** A row of `reprise_data.waiting`. */
 export interface WaitingRow extends HeldRow {
   queue: string
   dueAt: Date
@@ -40,7 +40,7 @@ export const WaitingEntity = new EntitySchema<WaitingRow>({
   },
 })
 
-/** A row of `reprise.outbox`. */
+/** A row of `reprise_data.outbox`. */
 export interface OutboxRow extends HeldRow {
   messageId: string
   /** The operation that published it. */
@@ -72,7 +72,7 @@ export const OutboxEntity = new EntitySchema<OutboxRow>({
   },
 })
 
-/** A row of `reprise.parked`. */
+/** A row of `reprise_data.parked`. */
 export interface ParkedRow extends HeldRow {
   kind: 'request' | 'message'
   cause: string

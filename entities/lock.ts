@@ -1,9 +1,7 @@
 import { EntitySchema } from 'typeorm'
+import { table } from './table.js'
 
-// Migrations alone shape these tables.
-const table = { schema: 'reprise', synchronize: false }
-
-/** A row of `reprise.locks`. The lock is held if it has a user and has not expired. */
+/** A row of `reprise_data.locks`. The lock is held if it has a user and has not expired. */
 export interface LockRow {
   id: string
   docType: string
@@ -16,9 +14,7 @@ export interface LockRow {
 
 /** General locks, for reading. Change them through the operations or the helpers of `reprise-mq/locks`. */
 export const LockEntity = new EntitySchema<LockRow>({
-  ...table,
-  name: 'RepriseLock',
-  tableName: 'locks',
+  ...table('RepriseLock', 'locks'),
   columns: {
     id: { name: 'id', type: 'bigint', primary: true },
     docType: { name: 'doc_type', type: 'text', primary: true },
@@ -29,7 +25,7 @@ export const LockEntity = new EntitySchema<LockRow>({
   },
 })
 
-/** A row of `reprise.forced_unlocks`. */
+/** A row of `reprise_data.forced_unlocks`. */
 export interface ForcedUnlockRow {
   id: string
   lockId: string
@@ -42,9 +38,7 @@ export interface ForcedUnlockRow {
 
 /** Who freed whose lock, and when. */
 export const ForcedUnlockEntity = new EntitySchema<ForcedUnlockRow>({
-  ...table,
-  name: 'RepriseForcedUnlock',
-  tableName: 'forced_unlocks',
+  ...table('RepriseForcedUnlock', 'forced_unlocks'),
   columns: {
     id: { name: 'id', type: 'bigint', primary: true, generated: 'increment' },
     lockId: { name: 'lock_id', type: 'bigint' },

@@ -1,7 +1,7 @@
 import { EntitySchema } from 'typeorm'
 import { table } from './table.js'
 
-/** A row of `reprise.paused`. */
+/** A row of `reprise_data.paused`. */
 export interface PauseRow {
   operation: string
   pausedAt: Date
@@ -16,7 +16,7 @@ export const PauseEntity = new EntitySchema<PauseRow>({
   },
 })
 
-/** A row of `reprise.worker_samples`. */
+/** A row of `reprise_data.worker_samples`. */
 export interface WorkerSampleRow {
   sampledAt: Date
   worker: string

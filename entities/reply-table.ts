@@ -3,7 +3,7 @@ import { SetupError } from '../src/setup-error.js'
 
 /** Where replies are stored. */
 export interface ReplyTableOptions {
-  /** The table's name, in the schema `reprise`. Default: `REPRISE_REPLY_TABLE`, or `replies`. */
+  /** The table's name, in the schema `reprise_data`. Default: `REPRISE_REPLY_TABLE`, or `replies`. */
   replyTable?: string
 }
 
@@ -14,4 +14,4 @@ export function replyTableName({ replyTable = setting('replyTable') }: ReplyTabl
 }
 
 /** The reply table, as SQL. */
-export const replyTableSql = (options?: ReplyTableOptions): string => `reprise."${replyTableName(options)}"`
+export const replyTableSql = (options?: ReplyTableOptions): string => `reprise_data."${replyTableName(options)}"`

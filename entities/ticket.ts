@@ -1,6 +1,7 @@
 import { EntitySchema } from 'typeorm'
+import { table } from './table.js'
 
-/** A row of `reprise.tickets`. */
+/** A row of `reprise_data.tickets`. */
 export interface TicketRow {
   ticket: string
   userId: string
@@ -15,10 +16,7 @@ export interface TicketRow {
 
 /** Tickets, for reading. A write past `reprise-mq/tickets` would put their slots' counters out of step. */
 export const TicketEntity = new EntitySchema<TicketRow>({
-  name: 'RepriseTicket',
-  schema: 'reprise',
-  tableName: 'tickets',
-  synchronize: false,
+  ...table('RepriseTicket', 'tickets'),
   columns: {
     ticket: { name: 'ticket', type: 'uuid', primary: true },
     userId: { name: 'user_id', type: 'bigint' },

@@ -1,7 +1,7 @@
 import { EntitySchema } from 'typeorm'
 import { table } from './table.js'
 
-/** A row of `reprise.logins`. */
+/** A row of `reprise_data.logins`. */
 export interface LoginRow {
   login: string
   userId: string
@@ -19,7 +19,7 @@ export const LoginEntity = new EntitySchema<LoginRow>({
   },
 })
 
-/** A row of `reprise.rights`. */
+/** A row of `reprise_data.rights`. */
 export interface RightRow {
   userId: string
   name: string

@@ -60,7 +60,7 @@ export const settings = {
   queue: define('REPRISE_QUEUE', 'request queue; a worker takes several with commas', list, 'reprise.requests'),
   queueType: define('REPRISE_QUEUE_TYPE', 'type of a new request queue', oneOf('quorum', 'classic'), 'quorum'),
   defaultUser: define('REPRISE_DEFAULT_USER', 'login for requests without a userId', text),
-  replyTable: define('REPRISE_REPLY_TABLE', 'table of stored replies, in the schema reprise', text, 'replies'),
+  replyTable: define('REPRISE_REPLY_TABLE', 'table of stored replies, in the schema reprise_data', text, 'replies'),
   maxBodyBytes: define('REPRISE_MAX_BODY_BYTES', 'largest request body', whole(1), '1048576'),
   maxDepth: define('REPRISE_MAX_DEPTH', 'deepest nesting in a request', whole(2, 500), '64'),
   maxHeldBytes: define('REPRISE_MAX_HELD_BYTES', 'most bytes of prefetched requests per queue', whole(1), '16777216'),

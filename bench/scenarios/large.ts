@@ -13,24 +13,24 @@ const scaled = ({ stage }: Entrant, count: number): number => Math.ceil(count * 
 async function seed(entrant: Entrant): Promise<void> {
   const [keys, locks] = [scaled(entrant, 10_000_000), scaled(entrant, 1_000_000)]
   const indexes = await entrant.sql<{ undo: string; redo: string }>(`
-    SELECT coalesce('ALTER TABLE reprise.replies DROP CONSTRAINT ' || conname, 'DROP INDEX ' || indexrelid::regclass) AS undo,
-      coalesce('ALTER TABLE reprise.replies ADD ' || pg_get_constraintdef(c.oid), pg_get_indexdef(indexrelid)) AS redo
-    FROM pg_index LEFT JOIN pg_constraint c ON conindid = indexrelid WHERE indrelid = 'reprise.replies'::regclass`)
+    SELECT coalesce('ALTER TABLE reprise_data.replies DROP CONSTRAINT ' || conname, 'DROP INDEX ' || indexrelid::regclass) AS undo,
+      coalesce('ALTER TABLE reprise_data.replies ADD ' || pg_get_constraintdef(c.oid), pg_get_indexdef(indexrelid)) AS redo
+    FROM pg_index LEFT JOIN pg_constraint c ON conindid = indexrelid WHERE indrelid = 'reprise_data.replies'::regclass`)
   await runBacklog(entrant, freeLocks, 1)
-  await entrant.sql('CREATE TEMPORARY TABLE model AS SELECT * FROM reprise.replies')
+  await entrant.sql('CREATE TEMPORARY TABLE model AS SELECT * FROM reprise_data.replies')
   await entrant.empty()
   await entrant.sql(`SET maintenance_work_mem = '1GB'; ${indexes.map(({ undo }) => undo).join(';')}`)
   await entrant.sql(`
-    INSERT INTO reprise.replies (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
+    INSERT INTO reprise_data.replies (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
     SELECT md5(n::text)::uuid, operation, sender, user_id, status, fingerprint,
       CASE WHEN n > ${keys * 0.5} THEN headers END, CASE WHEN n > ${keys * 0.5} THEN body END,
       now() - interval '35 days' * (1 - n::float8 / ${keys})
     FROM model, LATERAL (SELECT generate_series(1, ${keys}) AS n) numbers;
-    INSERT INTO reprise.locks (id, doc_type, user_id, holder, fence, expires_at)
+    INSERT INTO reprise_data.locks (id, doc_type, user_id, holder, fence, expires_at)
     SELECT n * ${Math.floor(2 ** 32 / locks) * 2}::bigint, 'invoice', 1, '', 0, now() + interval '1 day'
     FROM generate_series(1, ${locks}) n;
     ${indexes.map(({ redo }) => redo).join(';')}`)
-  await entrant.sql('VACUUM ANALYZE reprise.replies, reprise.locks')
+  await entrant.sql('VACUUM ANALYZE reprise_data.replies, reprise_data.locks')
   if (entrant.stage.servers.postgres) await entrant.sql('CHECKPOINT')
 }
 
@@ -46,7 +46,7 @@ async function onLargeTables(entrant: Entrant): Promise<Round> {
   // The purge goes from the oldest body on, and the seeded times are evenly spaced.
   const purgedSoFar = async (): Promise<number> => {
     const [oldest] = await entrant.sql(
-      `SELECT extract(epoch FROM min(processed_at)) AS at FROM reprise.replies WHERE body IS NOT NULL`,
+      `SELECT extract(epoch FROM min(processed_at)) AS at FROM reprise_data.replies WHERE body IS NOT NULL`,
     )
     return (Number(oldest!.at) / (35 * 86_400)) * scaled(entrant, 10_000_000)
   }

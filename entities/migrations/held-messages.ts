@@ -3,11 +3,11 @@ import type { Migration } from './migration.js'
 export const heldMessages: Migration = {
   name: 'RepriseHeldMessages1798761600003',
   up: `
-  CREATE TABLE reprise.paused (
+  CREATE TABLE reprise_data.paused (
     operation text PRIMARY KEY,
     paused_at timestamptz NOT NULL DEFAULT now()
   );
-  CREATE TABLE reprise.waiting (
+  CREATE TABLE reprise_data.waiting (
     id bigserial PRIMARY KEY,
     queue text NOT NULL,
     properties text NOT NULL,
@@ -18,9 +18,9 @@ export const heldMessages: Migration = {
     attempts integer NOT NULL DEFAULT 0,
     crashes integer NOT NULL DEFAULT 0
   );
-  CREATE INDEX waiting_due ON reprise.waiting (due_at, id) WHERE paused_operation IS NULL;
-  CREATE INDEX waiting_paused ON reprise.waiting (paused_operation, id) WHERE paused_operation IS NOT NULL;
-  CREATE TABLE reprise.outbox (
+  CREATE INDEX waiting_due ON reprise_data.waiting (due_at, id) WHERE paused_operation IS NULL;
+  CREATE INDEX waiting_paused ON reprise_data.waiting (paused_operation, id) WHERE paused_operation IS NOT NULL;
+  CREATE TABLE reprise_data.outbox (
     id bigserial PRIMARY KEY,
     message_id text NOT NULL,
     operation text NOT NULL,
@@ -34,9 +34,9 @@ export const heldMessages: Migration = {
     login text,
     sent_at timestamptz
   );
-  CREATE INDEX outbox_unsent ON reprise.outbox (id) WHERE sent_at IS NULL;
-  CREATE INDEX outbox_sent ON reprise.outbox (sent_at) WHERE sent_at IS NOT NULL;
-  CREATE TABLE reprise.parked (
+  CREATE INDEX outbox_unsent ON reprise_data.outbox (id) WHERE sent_at IS NULL;
+  CREATE INDEX outbox_sent ON reprise_data.outbox (sent_at) WHERE sent_at IS NOT NULL;
+  CREATE TABLE reprise_data.parked (
     id bigserial PRIMARY KEY,
     kind text NOT NULL,
     cause text NOT NULL,
@@ -52,8 +52,8 @@ export const heldMessages: Migration = {
     digest text,
     parked_at timestamptz NOT NULL DEFAULT now()
   );
-  CREATE UNIQUE INDEX parked_digest ON reprise.parked (digest);
-  CREATE INDEX parked_request ON reprise.parked (request_id);
-  CREATE INDEX parked_crashes ON reprise.parked (operation) WHERE cause = 'crash';`,
-  down: 'DROP TABLE reprise.parked, reprise.outbox, reprise.waiting, reprise.paused;',
+  CREATE UNIQUE INDEX parked_digest ON reprise_data.parked (digest);
+  CREATE INDEX parked_request ON reprise_data.parked (request_id);
+  CREATE INDEX parked_crashes ON reprise_data.parked (operation) WHERE cause = 'crash';`,
+  down: 'DROP TABLE reprise_data.parked, reprise_data.outbox, reprise_data.waiting, reprise_data.paused;',
 }

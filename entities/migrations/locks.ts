@@ -4,8 +4,8 @@ import type { Migration } from './migration.js'
 export const locks: Migration = {
   name: 'RepriseLocks1798761600004',
   up: `
-  CREATE SEQUENCE reprise.fences;
-  CREATE TABLE reprise.locks (
+  CREATE SEQUENCE reprise_data.fences;
+  CREATE TABLE reprise_data.locks (
     id bigint,
     user_id bigint,
     fence bigint,
@@ -14,7 +14,7 @@ export const locks: Migration = {
     holder text,
     PRIMARY KEY (id, doc_type)
   ) WITH (fillfactor = 80);
-  CREATE TABLE reprise.forced_unlocks (
+  CREATE TABLE reprise_data.forced_unlocks (
     id bigserial PRIMARY KEY,
     lock_id bigint NOT NULL,
     doc_type text NOT NULL,
@@ -22,5 +22,5 @@ export const locks: Migration = {
     freed_by text NOT NULL,
     freed_at timestamptz NOT NULL DEFAULT clock_timestamp()
   );`,
-  down: 'DROP TABLE reprise.forced_unlocks, reprise.locks; DROP SEQUENCE reprise.fences;',
+  down: 'DROP TABLE reprise_data.forced_unlocks, reprise_data.locks; DROP SEQUENCE reprise_data.fences;',
 }

@@ -4,7 +4,7 @@ import type { Migration } from './migration.js'
 export const replies = (table: string): Migration => ({
   name: `RepriseReplies_${table}_1798761600002`,
   up: `
-  CREATE TABLE reprise."${table}" (
+  CREATE TABLE reprise_data."${table}" (
     sender bigint,
     user_id bigint,
     processed_at timestamptz NOT NULL,
@@ -16,7 +16,7 @@ export const replies = (table: string): Migration => ({
     body text,
     PRIMARY KEY (request_id, operation, sender, user_id)
   );
-  CREATE INDEX "${table}_kept" ON reprise."${table}" (processed_at) WHERE body IS NOT NULL;
-  CREATE INDEX "${table}_cleared" ON reprise."${table}" (processed_at) WHERE body IS NULL;`,
-  down: `DROP TABLE reprise."${table}";`,
+  CREATE INDEX "${table}_kept" ON reprise_data."${table}" (processed_at) WHERE body IS NOT NULL;
+  CREATE INDEX "${table}_cleared" ON reprise_data."${table}" (processed_at) WHERE body IS NULL;`,
+  down: `DROP TABLE reprise_data."${table}";`,
 })

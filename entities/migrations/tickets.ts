@@ -4,7 +4,7 @@ import type { Migration } from './migration.js'
 export const tickets: Migration = {
   name: 'RepriseTickets1798761600005',
   up: `
-  CREATE TABLE reprise.tickets (
+  CREATE TABLE reprise_data.tickets (
     ticket uuid PRIMARY KEY,
     user_id bigint NOT NULL,
     position bigint NOT NULL,
@@ -12,9 +12,9 @@ export const tickets: Migration = {
     used boolean NOT NULL,
     scope text COLLATE "C" NOT NULL
   );
-  CREATE INDEX tickets_slot ON reprise.tickets (user_id, scope, used, position);
-  CREATE INDEX tickets_expiry ON reprise.tickets (expires_at) WHERE expires_at IS NOT NULL;
-  CREATE TABLE reprise.ticket_slots (
+  CREATE INDEX tickets_slot ON reprise_data.tickets (user_id, scope, used, position);
+  CREATE INDEX tickets_expiry ON reprise_data.tickets (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE reprise_data.ticket_slots (
     user_id bigint,
     oldest bigint NOT NULL DEFAULT 0,
     newest bigint NOT NULL,
@@ -23,5 +23,5 @@ export const tickets: Migration = {
     scope text COLLATE "C",
     PRIMARY KEY (user_id, scope, used)
   ) WITH (fillfactor = 70);`,
-  down: 'DROP TABLE reprise.ticket_slots, reprise.tickets;',
+  down: 'DROP TABLE reprise_data.ticket_slots, reprise_data.tickets;',
 }

@@ -4,7 +4,7 @@ import type { Migration } from './migration.js'
 export const workers: Migration = {
   name: 'RepriseWorkers1798761600006',
   up: `
-  CREATE UNLOGGED TABLE reprise.worker_samples (
+  CREATE UNLOGGED TABLE reprise_data.worker_samples (
     sampled_at timestamptz DEFAULT clock_timestamp(),
     worker uuid,
     name text NOT NULL,
@@ -14,5 +14,5 @@ export const workers: Migration = {
     counts text NOT NULL,
     PRIMARY KEY (sampled_at, worker)
   );`,
-  down: 'DROP TABLE reprise.worker_samples;',
+  down: 'DROP TABLE reprise_data.worker_samples;',
 }

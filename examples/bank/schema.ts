@@ -14,12 +14,12 @@ export const Account = new EntitySchema<{ id: string; owner: number; cents: numb
 class CreateBank1798761700000 implements MigrationInterface {
   async up(runner: QueryRunner): Promise<void> {
     await runner.query(`
-      CREATE TABLE public.accounts (
+      CREATE TABLE accounts (
         id text PRIMARY KEY,
         owner bigint NOT NULL,
         cents bigint NOT NULL CHECK (cents BETWEEN 0 AND ${Number.MAX_SAFE_INTEGER})
       );
-      CREATE TABLE public.audit_log (id bigserial PRIMARY KEY, request text NOT NULL, entry text NOT NULL)`)
+      CREATE TABLE audit_log (id bigserial PRIMARY KEY, request text NOT NULL, entry text NOT NULL)`)
   }
 
   async down(runner: QueryRunner): Promise<void> {
@@ -28,4 +28,4 @@ class CreateBank1798761700000 implements MigrationInterface {
 }
 
 /** The bank's own tables, as DataSource options. */
-export const schema = { schema: 'public', entities: [Account], migrations: [CreateBank1798761700000] }
+export const schema = { entities: [Account], migrations: [CreateBank1798761700000] }

@@ -31,11 +31,11 @@ const isHeld = 'user_id IS NOT NULL AND (expires_at IS NULL OR expires_at > cloc
 
 const listStatement = `
   SELECT lock.id::text, doc_type AS "docType", user_id::text AS user,
-    (SELECT string_agg(login, ', ' ORDER BY login) FROM reprise.logins WHERE user_id = lock.user_id) AS login,
+    (SELECT string_agg(login, ', ' ORDER BY login) FROM reprise_data.logins WHERE user_id = lock.user_id) AS login,
     holder, fence::text, ${toEpoch('expires_at')}::text AS "expiresAt"
-  FROM reprise.locks AS lock
+  FROM reprise_data.locks AS lock
   WHERE ${isHeld} AND ($1::bigint IS NULL OR id = $1) AND ($2::text IS NULL OR doc_type = $2)
-    AND ($3::text IS NULL OR user_id::text = $3 OR user_id = (SELECT user_id FROM reprise.logins WHERE login = $3))
+    AND ($3::text IS NULL OR user_id::text = $3 OR user_id = (SELECT user_id FROM reprise_data.logins WHERE login = $3))
   ORDER BY lock.id, doc_type LIMIT $4`
 
 /** The locks that are held now, by id and doc-type. @throws RangeError for a malformed filter. */
@@ -56,14 +56,14 @@ export async function listLocks(sql: Sql, { id, docType, user, limit }: LockFilt
 // One statement, for a tool's `sql` may have no transaction around it.
 const forceStatement = `
   WITH held AS (
-    SELECT user_id FROM reprise.locks
+    SELECT user_id FROM reprise_data.locks
     WHERE id = $1 AND doc_type = $2 AND ${isHeld} AND ($4::text IS NULL OR fence::text = $4) FOR UPDATE
   ),
   freed AS (
-    UPDATE reprise.locks SET user_id = NULL, holder = NULL, fence = NULL, expires_at = clock_timestamp()
+    UPDATE reprise_data.locks SET user_id = NULL, holder = NULL, fence = NULL, expires_at = clock_timestamp()
     FROM held WHERE id = $1 AND doc_type = $2
   )
-  INSERT INTO reprise.forced_unlocks (lock_id, doc_type, former_user_id, freed_by)
+  INSERT INTO reprise_data.forced_unlocks (lock_id, doc_type, former_user_id, freed_by)
   SELECT $1, $2, user_id, $3 FROM held RETURNING former_user_id::text AS former`
 
 /**

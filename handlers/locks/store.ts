@@ -8,9 +8,9 @@ import type { Lock, LockCommand } from './rules.js'
 // empty table would go on scanning it as it grows. A free lock's row has no user, and "expired" when it was freed.
 
 const claimStatement = `
-  WITH start AS MATERIALIZED (SELECT ${toEpoch('clock_timestamp()')} AS time, nextval('reprise.fences') AS fence),
+  WITH start AS MATERIALIZED (SELECT ${toEpoch('clock_timestamp()')} AS time, nextval('reprise_data.fences') AS fence),
   claimed AS (
-    INSERT INTO reprise.locks AS lock (id, doc_type, user_id, holder, fence, expires_at)
+    INSERT INTO reprise_data.locks AS lock (id, doc_type, user_id, holder, fence, expires_at)
     SELECT id, doc_type, user_id, holder, start.fence, ${fromEpoch('start.time + timeout')}
     FROM start, unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::bigint[])
       AS wanted (id, doc_type, user_id, holder, timeout)
@@ -24,7 +24,7 @@ const claimStatement = `
     ) FILTER (WHERE existed) AS rows FROM claimed
   )
   SELECT ${asJson(`json_build_array(start.time, start.fence::text, rows, ${toEpoch('clock_timestamp()')}, ARRAY(
-    SELECT nextval('reprise.fences')::text FROM generate_series(1, $6::integer) WHERE found.total > 0
+    SELECT nextval('reprise_data.fences')::text FROM generate_series(1, $6::integer) WHERE found.total > 0
   ))`)} FROM start, found`
 
 type Row = [key: string, user: number | null, holder: string, fence: string, expiresAt: number | null]
@@ -64,7 +64,7 @@ export async function claim(sql: Sql, commands: readonly LockCommand[], fenceCou
 }
 
 const saveStatement = `
-  INSERT INTO reprise.locks (id, doc_type, user_id, holder, fence, expires_at)
+  INSERT INTO reprise_data.locks (id, doc_type, user_id, holder, fence, expires_at)
   SELECT id, doc_type, user_id, holder, fence, ${fromEpoch('expires_at')}
   FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[], $5::bigint[], $6::bigint[])
     AS changed (id, doc_type, user_id, holder, fence, expires_at)
@@ -84,7 +84,7 @@ export function save(sql: TransactionSql, changes: readonly { key: LockKey; lock
 }
 
 const recordStatement = `
-  INSERT INTO reprise.forced_unlocks (lock_id, doc_type, former_user_id, freed_by)
+  INSERT INTO reprise_data.forced_unlocks (lock_id, doc_type, former_user_id, freed_by)
   SELECT * FROM unnest($1::bigint[], $2::text[], $3::bigint[], $4::text[])`
 
 /** Records who freed whose lock. */
@@ -98,4 +98,4 @@ export function recordForced(sql: TransactionSql, forced: readonly { command: Lo
 }
 
 /** Deletes the rows of locks that were freed, or expired, over a minute ago. */
-export const purgeLocks = sweep('reprise.locks', `expires_at < statement_timestamp() - interval '1 minute'`)
+export const purgeLocks = sweep('reprise_data.locks', `expires_at < statement_timestamp() - interval '1 minute'`)

@@ -5,15 +5,15 @@ import { changeSlots } from './slots.js'
 
 const expiredStatement = `
   WITH gone AS (
-    DELETE FROM reprise.tickets WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM reprise.tickets WHERE expires_at < statement_timestamp() - interval '24 hours'
+    DELETE FROM reprise_data.tickets WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM reprise_data.tickets WHERE expires_at < statement_timestamp() - interval '24 hours'
       ORDER BY expires_at LIMIT $1 FOR UPDATE SKIP LOCKED
     )) RETURNING user_id, scope
   ),
   shrunk AS (${changeSlots('SELECT *, false, 0, -1 FROM gone')})
   SELECT ${asJson('count(*)')} FROM gone`
 
-const purgeEmptySlots = sweep('reprise.ticket_slots', 'size = 0')
+const purgeEmptySlots = sweep('reprise_data.ticket_slots', 'size = 0')
 
 /** Deletes unspent tickets a day after they expired, and then slots that are empty. */
 export const purgeTickets: PurgeTask = async (sql, limit) => {

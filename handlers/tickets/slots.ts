@@ -18,7 +18,7 @@ export const ownerText = ({ user, scope }: TicketRef): string => `${user} ${scop
 
 /** SQL that applies the `changes` (user_id, scope, used, entered, growth) to slots, locking them in order. */
 export const changeSlots = (changes: string): string => `
-  INSERT INTO reprise.ticket_slots AS slot (user_id, scope, used, newest, size)
+  INSERT INTO reprise_data.ticket_slots AS slot (user_id, scope, used, newest, size)
   SELECT user_id, scope, used, sum(entered), sum(growth)
   FROM (${changes}) AS change (user_id, scope, used, entered, growth)
   GROUP BY user_id, scope, used ORDER BY user_id, scope COLLATE "C", used
@@ -48,9 +48,9 @@ export const growUsed = (sql: TransactionSql, refs: readonly TicketRef[]): void 
   sql.later(growUsedStatement, ownerValues(refs))
 
 const placeStatement = `
-  INSERT INTO reprise.tickets (ticket, user_id, scope, used, expires_at, position)
+  INSERT INTO reprise_data.tickets (ticket, user_id, scope, used, expires_at, position)
   SELECT ticket, user_id, scope, expires_at IS NULL, ${fromEpoch('expires_at')}, (
-    SELECT newest FROM reprise.ticket_slots AS slot
+    SELECT newest FROM reprise_data.ticket_slots AS slot
     WHERE (slot.user_id, slot.scope, slot.used) = (entry.user_id, entry.scope, entry.expires_at IS NULL)
   ) + 1 - row_number() OVER (PARTITION BY user_id, scope COLLATE "C" ORDER BY arrival DESC)
   FROM unnest($1::bigint[], $2::text[], $3::uuid[], $4::bigint[])
@@ -71,21 +71,21 @@ const trimStatement = `
   WITH excess AS MATERIALIZED (
     SELECT user_id, scope, old.* FROM (SELECT DISTINCT * FROM ${owners}) AS owner,
     LATERAL (
-      SELECT oldest, size FROM reprise.ticket_slots
+      SELECT oldest, size FROM reprise_data.ticket_slots
       WHERE (user_id, scope, used) = (owner.user_id, owner.scope, $3::boolean) AND size > $4::bigint LIMIT 1
     ) AS slot,
     LATERAL (
-      SELECT ctid AS place, position FROM reprise.tickets
+      SELECT ctid AS place, position FROM reprise_data.tickets
       WHERE (user_id, scope, used) = (owner.user_id, owner.scope, $3) AND position >= slot.oldest
       ORDER BY position LIMIT slot.size - $4
     ) AS old
   ),
   gone AS (
-    DELETE FROM reprise.tickets WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM reprise.tickets WHERE ctid = ANY (ARRAY(SELECT place FROM excess)) FOR UPDATE SKIP LOCKED
+    DELETE FROM reprise_data.tickets WHERE ctid = ANY (ARRAY(
+      SELECT ctid FROM reprise_data.tickets WHERE ctid = ANY (ARRAY(SELECT place FROM excess)) FOR UPDATE SKIP LOCKED
     )) RETURNING user_id, scope, position
   )
-  INSERT INTO reprise.ticket_slots AS slot (user_id, scope, used, oldest, newest, size)
+  INSERT INTO reprise_data.ticket_slots AS slot (user_id, scope, used, oldest, newest, size)
   SELECT user_id, scope, $3, min(position), 0, sum(growth)
   FROM (SELECT user_id, scope, position, 0 AS growth FROM excess UNION ALL SELECT *, -1 FROM gone) AS change
   GROUP BY user_id, scope
@@ -101,14 +101,14 @@ const findStatement = `
     SELECT json_agg(json_build_array(
       ticket || ' ' || user_id || ' ' || scope, ${toEpoch('expires_at')},
       CASE WHEN used THEN greatest(0, (
-        SELECT newest FROM reprise.ticket_slots
+        SELECT newest FROM reprise_data.ticket_slots
         WHERE (user_id, scope, used) = (wanted.user_id, wanted.scope, true)
       ) - position) END
     )) AS rows
     FROM (
       SELECT * FROM unnest($1::bigint[], $2::text[], $3::uuid[]) AS wanted (user_id, scope, ticket) ORDER BY ticket
     ) AS wanted, LATERAL (
-      SELECT used, position, expires_at FROM reprise.tickets
+      SELECT used, position, expires_at FROM reprise_data.tickets
       WHERE ticket = wanted.ticket AND (user_id, scope) IS NOT DISTINCT FROM (wanted.user_id, wanted.scope) FOR UPDATE
     ) AS held
   )

@@ -48,10 +48,10 @@ export const lookUpSql = (table: string): string => `
     WHERE request_id = k.id AND operation = k.operation AND sender = k.sender AND user_id = k.user_id LIMIT 1
   ) r
   UNION ALL SELECT 0,
-    CASE WHEN EXISTS (SELECT FROM reprise.paused WHERE operation = $5) THEN 'paused'
-      WHEN EXISTS (SELECT FROM reprise.waiting WHERE paused_operation = $5) THEN 'backlog' END,
+    CASE WHEN EXISTS (SELECT FROM reprise_data.paused WHERE operation = $5) THEN 'paused'
+      WHEN EXISTS (SELECT FROM reprise_data.waiting WHERE paused_operation = $5) THEN 'backlog' END,
     extract(epoch FROM now())::text,
-    (SELECT json_agg(json_build_array(request_id, login, on_behalf_of))::text FROM reprise.parked
+    (SELECT json_agg(json_build_array(request_id, login, on_behalf_of))::text FROM reprise_data.parked
       WHERE cause = 'crash' AND operation = $5),
     CASE WHEN NOT $6 THEN '' WHEN current_setting('transaction_read_only') = 'off'
       THEN (txid_current() % 4294967296)::text END,
@@ -59,7 +59,7 @@ export const lookUpSql = (table: string): string => `
     set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true) ||
       set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
 
-const RIGHTS = `SELECT user_id || ' ' || name FROM reprise.rights WHERE user_id = ANY(${array(1, 'bigint')}::bigint[])`
+const RIGHTS = `SELECT user_id || ' ' || name FROM reprise_data.rights WHERE user_id = ANY(${array(1, 'bigint')}::bigint[])`
 
 /** Begins the transaction and reads the facts, in one round trip where the pool pipelines. */
 export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {

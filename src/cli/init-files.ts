@@ -3,7 +3,7 @@ export type Manifest = Partial<Record<'dependencies' | 'devDependencies', Record
 
 /** The new app's code. It works as ES modules and as CommonJS, for the folder may already be a project. */
 export const APP_FILES = {
-  'schema.ts': `import { EntitySchema } from 'typeorm'
+  'schema.ts': `import { EntitySchema, type QueryRunner } from 'typeorm'
 
 export const Account = new EntitySchema<{ id: string; cents: number }>({
   name: 'Account',
@@ -14,8 +14,13 @@ export const Account = new EntitySchema<{ id: string; cents: number }>({
   },
 })
 
-// Before production, replace synchronize with migrations: it drops a column that leaves the entity, data and all.
-export const schema = { entities: [Account], synchronize: true }
+class CreateAccounts1798761700000 {
+  up = (runner: QueryRunner) => runner.query('CREATE TABLE accounts (id text PRIMARY KEY, cents int NOT NULL DEFAULT 0)')
+  down = (runner: QueryRunner) => runner.query('DROP TABLE accounts')
+}
+
+// TypeORM takes no lock for migrations: after adding one, start one worker before the others.
+export const schema = { entities: [Account], migrations: [CreateAccounts1798761700000], migrationsRun: true }
 `,
 
   'handlers.ts': `import { handler, Refusal } from 'reprise-mq'

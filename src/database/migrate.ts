@@ -6,8 +6,8 @@ import type { Sql } from './sql.js'
 
 /** The migrations that the database lacks. It only reads. */
 export async function pendingMigrations(sql: Sql, options?: ReplyTableOptions): Promise<Migration[]> {
-  const ledger = await sql(`SELECT WHERE to_regclass('reprise.migrations') IS NOT NULL`)
-  const applied = ledger.length > 0 ? await sql<{ name: string }>('SELECT name FROM reprise.migrations') : []
+  const ledger = await sql(`SELECT WHERE to_regclass('reprise_data.migrations') IS NOT NULL`)
+  const applied = ledger.length > 0 ? await sql<{ name: string }>('SELECT name FROM reprise_data.migrations') : []
   return allMigrations(options).filter((migration) => !applied.some(({ name }) => name === migration.name))
 }
 
@@ -34,7 +34,7 @@ export async function applyMigrations(sql: Sql, options?: ReplyTableOptions): Pr
 export async function requireMigrated(sql: Sql, options?: ReplyTableOptions): Promise<void> {
   const pending = await pendingMigrations(sql, options).catch((cause: unknown) => {
     if (cause instanceof SetupError) throw cause
-    const remedy = 'The role needs to use the schema reprise, its tables and its sequences: see "reprise doctor".'
+    const remedy = 'The role needs to use the schema reprise_data, its tables and its sequences: see "reprise doctor".'
     throw new SetupError(`Cannot read Reprise's tables: ${describeError(cause)}. ${remedy}`, { cause })
   })
   if (pending.length > 0) {

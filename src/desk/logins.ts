@@ -2,8 +2,8 @@ import type { Database } from '../database/database.js'
 
 // One statement, so that it takes turns with `reprise user add` on the login's row.
 const SIGN_IN = `
-  INSERT INTO reprise.logins (login, user_id, in_use)
-  VALUES ($1, coalesce((SELECT user_id FROM reprise.logins WHERE login = $1), nextval('reprise.user_numbers')), true)
+  INSERT INTO reprise_data.logins (login, user_id, in_use)
+  VALUES ($1, coalesce((SELECT user_id FROM reprise_data.logins WHERE login = $1), nextval('reprise_data.user_numbers')), true)
   ON CONFLICT (login) DO UPDATE SET in_use = true
   RETURNING user_id::text`
 

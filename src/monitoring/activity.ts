@@ -99,7 +99,7 @@ export async function readActivity(sql: Sql, windowMs = RECENT_MS): Promise<Acti
   const samples = await sql<Sample>(
     `SELECT (extract(epoch FROM sampled_at) * 1000)::float8 AS at, span_ms AS "spanMs", worker, name, state,
        depths::json, counts::json
-     FROM reprise.worker_samples WHERE sampled_at > now() - ${milliseconds('$1')} ORDER BY sampled_at`,
+     FROM reprise_data.worker_samples WHERE sampled_at > now() - ${milliseconds('$1')} ORDER BY sampled_at`,
     [windowMs + SILENCE_MS],
   )
   const [clock] = await sql<{ now: number }>('SELECT (extract(epoch FROM now()) * 1000)::float8 AS now')

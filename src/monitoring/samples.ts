@@ -18,7 +18,7 @@ export type WorkerState = 'ready' | 'not ready' | 'stopped'
 export type Counts = Partial<Record<Outcome | 'durationMs', number>>
 
 const INSERT = `
-  INSERT INTO reprise.worker_samples (worker, name, state, span_ms, depths, counts) VALUES ($1, $2, $3, $4, $5, $6)`
+  INSERT INTO reprise_data.worker_samples (worker, name, state, span_ms, depths, counts) VALUES ($1, $2, $3, $4, $5, $6)`
 
 function totalsOf(tally: Tally): Map<string, Counts> {
   return new Map(

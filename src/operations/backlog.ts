@@ -14,12 +14,12 @@ export interface Backlog {
 }
 
 const count = (rows: string): string => `(SELECT count(*)::int FROM (SELECT FROM ${rows} LIMIT ${COUNT_LIMIT}) counted)`
-const UNSENT = 'reprise.outbox WHERE sent_at IS NULL ORDER BY id'
+const UNSENT = 'reprise_data.outbox WHERE sent_at IS NULL ORDER BY id'
 
 /** Reads the backlog of all workers. Each count is at most `COUNT_LIMIT`. */
 export async function readBacklog(sql: Sql): Promise<Backlog> {
   const [backlog] = await sql<Backlog>(`
-    SELECT ${count('reprise.parked')} AS parked, ${count('reprise.waiting')} AS waiting,
+    SELECT ${count('reprise_data.parked')} AS parked, ${count('reprise_data.waiting')} AS waiting,
       ${count(UNSENT)} AS "outboxUnsent",
       greatest(0, extract(epoch FROM now() - (SELECT created_at FROM ${UNSENT} LIMIT 1)))::float8 AS "outboxLagSeconds"`)
   return backlog!

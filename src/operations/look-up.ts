@@ -28,7 +28,7 @@ export const NOTHING_KNOWN =
 async function findWaiting(sql: Sql, id: string): Promise<Waiting[]> {
   const rows = await sql<Omit<Waiting, 'login'> & { properties: string }>(
     `SELECT queue, paused_operation AS "pausedOperation", ${isoTime('due_at')} AS "dueAt", attempts, properties
-     FROM reprise.waiting WHERE strpos(properties, $1) > 0 ORDER BY id`,
+     FROM reprise_data.waiting WHERE strpos(properties, $1) > 0 ORDER BY id`,
     [`Id":${JSON.stringify(id)}`],
   )
   return rows.flatMap(({ properties, ...row }) => {

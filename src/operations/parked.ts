@@ -48,7 +48,7 @@ const valuesOf = ({ ids, requestId, operation, cause, olderThanMs, newerThanMs }
 
 /** What is parked, newest first, without bodies. */
 export const listParked = (sql: Sql, filter: ParkedFilter, limit?: number): Promise<Parked[]> =>
-  sql(`SELECT ${COLUMNS} FROM reprise.parked WHERE ${MATCHES} ORDER BY parked.id DESC LIMIT $7`, [
+  sql(`SELECT ${COLUMNS} FROM reprise_data.parked WHERE ${MATCHES} ORDER BY parked.id DESC LIMIT $7`, [
     ...valuesOf(filter),
     limit ?? null,
   ])
@@ -60,7 +60,7 @@ export async function readParked(
   mostBytes = 2 ** 30,
 ): Promise<(Parked & { properties: Properties; body: Buffer }) | undefined> {
   const [row] = await sql<Parked & { properties: string; body: Buffer }>(
-    `SELECT ${COLUMNS}, properties, substring(body FOR $2::int) AS body FROM reprise.parked WHERE id = $1`,
+    `SELECT ${COLUMNS}, properties, substring(body FOR $2::int) AS body FROM reprise_data.parked WHERE id = $1`,
     [id, mostBytes],
   )
   return row && { ...row, properties: JSON.parse(row.properties) as Properties }
@@ -71,11 +71,11 @@ type Found = Pick<Parked, 'id' | 'kind' | 'cause'> & { properties: string }
 /** Runs a statement over each batch of the matching rows, oldest first, and returns how many it removed. */
 async function removeInBatches(sql: Sql, filter: ParkedFilter, remove: (batch: Found[]) => Promise<unknown[]>) {
   // What is parked from now on stays, or a request that fails again would be redriven without end.
-  const [newest] = await sql<{ id: string | null }>('SELECT max(id)::text AS id FROM reprise.parked')
+  const [newest] = await sql<{ id: string | null }>('SELECT max(id)::text AS id FROM reprise_data.parked')
   let removed = 0
   for (let after = 0; ;) {
     const batch = await sql<Found>(
-      `SELECT id::float8, kind, cause, properties FROM reprise.parked
+      `SELECT id::float8, kind, cause, properties FROM reprise_data.parked
        WHERE ${MATCHES} AND id > $7 AND id <= $8 ORDER BY parked.id LIMIT ${BATCH}`,
       [...valuesOf(filter), after, newest!.id],
     )
@@ -87,17 +87,17 @@ async function removeInBatches(sql: Sql, filter: ParkedFilter, remove: (batch: F
 
 // Locked in order, so that two operators at once cannot deadlock. Only one of them gets each row.
 const take = (ids: string): string => `
-  DELETE FROM reprise.parked
-  WHERE id = ANY (ARRAY(SELECT id FROM reprise.parked WHERE id = ANY (${ids}) ORDER BY id FOR UPDATE))`
+  DELETE FROM reprise_data.parked
+  WHERE id = ANY (ARRAY(SELECT id FROM reprise_data.parked WHERE id = ANY (${ids}) ORDER BY id FOR UPDATE))`
 
 const REDRIVE = `
   WITH edits AS (SELECT * FROM json_to_recordset($1) AS edit (id bigint, edited text, message_id text)),
   taken AS (${take('ARRAY(SELECT id FROM edits)')} RETURNING *),
   requests AS (
-    INSERT INTO reprise.waiting (queue, properties, body)
+    INSERT INTO reprise_data.waiting (queue, properties, body)
     SELECT queue, edited, body FROM taken JOIN edits USING (id) WHERE kind = 'request' ORDER BY id),
   messages AS (
-    INSERT INTO reprise.outbox (message_id, operation, exchange, routing_key, properties, body, login)
+    INSERT INTO reprise_data.outbox (message_id, operation, exchange, routing_key, properties, body, login)
     SELECT message_id, coalesce(operation, ''), exchange, queue, edited, body, login
     FROM taken JOIN edits USING (id) WHERE kind <> 'request' ORDER BY id)
   SELECT FROM taken`

@@ -58,7 +58,7 @@ export function ownPurges(periods: RetentionPeriods): PurgeTask[] {
   return [
     sweep({ ...replies, olderThanMs: bodiesMs, where: 'body IS NOT NULL', set: 'body = NULL, headers = NULL' }),
     ...(keysMs < Infinity ? [sweep({ ...replies, olderThanMs: keysMs, where: 'body IS NULL' })] : []),
-    sweep({ table: 'reprise.outbox', time: 'sent_at', olderThanMs: periods.retentionMs }),
-    sweep({ table: 'reprise.worker_samples', time: 'sampled_at', olderThanMs: SAMPLES_KEPT_MS }),
+    sweep({ table: 'reprise_data.outbox', time: 'sent_at', olderThanMs: periods.retentionMs }),
+    sweep({ table: 'reprise_data.worker_samples', time: 'sampled_at', olderThanMs: SAMPLES_KEPT_MS }),
   ]
 }

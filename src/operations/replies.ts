@@ -30,10 +30,10 @@ export interface ReplyFilter extends ReplyTableOptions {
 /** The stored replies to requests with this id, oldest first. Each user and operation may have used it once. */
 export async function findReplies(sql: Sql, id: string, filter: ReplyFilter = {}): Promise<StoredReply[]> {
   const { operation = null, user = null } = filter
-  const number = typeof user === 'string' ? '(SELECT user_id FROM reprise.logins WHERE login = $3)' : '$3::bigint'
+  const number = typeof user === 'string' ? '(SELECT user_id FROM reprise_data.logins WHERE login = $3)' : '$3::bigint'
   const rows = await sql<Omit<StoredReply, 'headers'> & { headers: string | null }>(
     `SELECT request_id AS id, operation, sender::float8,
-       ARRAY(SELECT login FROM reprise.logins WHERE logins.user_id = reply.sender ORDER BY login) AS logins,
+       ARRAY(SELECT login FROM reprise_data.logins WHERE logins.user_id = reply.sender ORDER BY login) AS logins,
        user_id::float8 AS "user", status, ${isoTime('processed_at')} AS "processedAt", headers, body
      FROM ${replyTableSql(filter)} reply
      WHERE request_id = $1 AND ($2::text IS NULL OR operation = $2)

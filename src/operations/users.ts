@@ -23,31 +23,31 @@ export const listUsers = (sql: Sql, only?: number): Promise<User[]> =>
     `SELECT user_id::float8 AS "user", coalesce(logins, '{}') AS logins, coalesce(rights, '{}') AS rights,
        coalesce(in_use, false) AS "inUse"
      FROM (SELECT user_id, array_agg(login ORDER BY login) AS logins, bool_or(in_use) AS in_use
-           FROM reprise.logins GROUP BY user_id) logins
+           FROM reprise_data.logins GROUP BY user_id) logins
      FULL JOIN (SELECT user_id, array_agg(name ORDER BY name) AS rights
-                FROM reprise.rights GROUP BY user_id) rights USING (user_id)
+                FROM reprise_data.rights GROUP BY user_id) rights USING (user_id)
      WHERE $1::bigint IS NULL OR user_id = $1 ORDER BY user_id`,
     [only ?? null],
   )
 
 /** A login's number, if it has one. */
 export async function findLogin(sql: Sql, login: string): Promise<{ user: number; inUse: boolean } | undefined> {
-  const text = 'SELECT user_id::float8 AS "user", in_use AS "inUse" FROM reprise.logins WHERE login = $1'
+  const text = 'SELECT user_id::float8 AS "user", in_use AS "inUse" FROM reprise_data.logins WHERE login = $1'
   return (await sql<{ user: number; inUse: boolean }>(text, [login]))[0]
 }
 
 /** Keeps out other operators, and workers that see a login for the first time, between a check and its write. */
 const exclusively = <T>(pool: SqlPool, work: (sql: Sql) => Promise<T>): Promise<T> =>
   pool.transaction(async (sql) => {
-    await sql('LOCK TABLE reprise.logins IN SHARE ROW EXCLUSIVE MODE')
+    await sql('LOCK TABLE reprise_data.logins IN SHARE ROW EXCLUSIVE MODE')
     return work(sql)
   })
 
 async function numberOrNew(sql: Sql, login: string): Promise<number> {
   if (!login) throw new SetupError('A login cannot be empty.')
   await sql(
-    `INSERT INTO reprise.logins (login, user_id)
-     SELECT $1, nextval('reprise.user_numbers') WHERE NOT EXISTS (SELECT FROM reprise.logins WHERE login = $1)`,
+    `INSERT INTO reprise_data.logins (login, user_id)
+     SELECT $1, nextval('reprise_data.user_numbers') WHERE NOT EXISTS (SELECT FROM reprise_data.logins WHERE login = $1)`,
     [login],
   )
   return (await findLogin(sql, login))!.user
@@ -75,14 +75,14 @@ async function renumber(sql: Sql, login: string, from: number, to: number): Prom
         'under that number, so a resend would run again. Use a new login.',
     )
   }
-  await sql('UPDATE reprise.logins SET user_id = $2 WHERE login = $1', [login, to])
+  await sql('UPDATE reprise_data.logins SET user_id = $2 WHERE login = $1', [login, to])
   if (from < FIRST_AUTOMATIC) return
   // An automatic number that no login has can never be used again, so what was granted to the login follows it.
   await sql(
     `WITH moved AS (
-       DELETE FROM reprise.rights WHERE user_id = $1 AND NOT EXISTS (SELECT FROM reprise.logins WHERE user_id = $1)
+       DELETE FROM reprise_data.rights WHERE user_id = $1 AND NOT EXISTS (SELECT FROM reprise_data.logins WHERE user_id = $1)
        RETURNING name)
-     INSERT INTO reprise.rights (user_id, name) SELECT $2, name FROM moved ON CONFLICT DO NOTHING`,
+     INSERT INTO reprise_data.rights (user_id, name) SELECT $2, name FROM moved ON CONFLICT DO NOTHING`,
     [from, to],
   )
 }
@@ -109,7 +109,7 @@ export const grant = (pool: SqlPool, name: UserName, right: string): Promise<num
     if (user >= FIRST_AUTOMATIC && (await listUsers(sql, user)).length === 0) {
       throw new SetupError(`No login has number ${user} yet, and any new one might get it. Grant to the login instead.`)
     }
-    await sql('INSERT INTO reprise.rights (user_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING', [user, right])
+    await sql('INSERT INTO reprise_data.rights (user_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING', [user, right])
     return user
   })
 
@@ -117,6 +117,6 @@ export const grant = (pool: SqlPool, name: UserName, right: string): Promise<num
 export const revoke = (pool: SqlPool, name: UserName, right: string): Promise<boolean> =>
   exclusively(pool, async (sql) => {
     const user = typeof name === 'string' ? (await findLogin(sql, name))?.user : name
-    const text = 'DELETE FROM reprise.rights WHERE user_id = $1 AND name = $2 RETURNING name'
+    const text = 'DELETE FROM reprise_data.rights WHERE user_id = $1 AND name = $2 RETURNING name'
     return (await sql(text, [user ?? null, right])).length > 0
   })

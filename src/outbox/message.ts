@@ -35,7 +35,7 @@ export function outboxMessage(job: Job, index: number, published: Published): Ou
 }
 
 const STORE = `
-  INSERT INTO reprise.outbox (operation, message_id, exchange, routing_key, properties, body)
+  INSERT INTO reprise_data.outbox (operation, message_id, exchange, routing_key, properties, body)
   SELECT $1, id, exchange, routing_key, properties, substring($6::bytea FROM start FOR length)
   FROM unnest(${array(2, 'text')}, ${array(3, 'text')}, ${array(4, 'text')}, ${array(5, 'text')},
     ${array(7, 'int')}, ${array(8, 'int')}) m(id, exchange, routing_key, properties, start, length)`

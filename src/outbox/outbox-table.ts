@@ -24,15 +24,15 @@ export interface Outgoing {
 
 // A receiving Reprise knows a repeat by its sender and id, so every attempt must come from the same user.
 const OURS = `(login IS NULL OR login = $1 OR login IN (
-  SELECT other.login FROM reprise.logins other JOIN reprise.logins we USING (user_id) WHERE we.login = $1))`
+  SELECT other.login FROM reprise_data.logins other JOIN reprise_data.logins we USING (user_id) WHERE we.login = $1))`
 
 const CLAIM = `
   WITH due AS MATERIALIZED (
-    SELECT id, length(body) AS bytes FROM reprise.outbox
+    SELECT id, length(body) AS bytes FROM reprise_data.outbox
     WHERE sent_at IS NULL AND due_at <= now() AND (operation = ANY($2::text[]) AND ${OURS} OR ${ORPHANED})
     ORDER BY id LIMIT ${BATCH} FOR UPDATE SKIP LOCKED
   ), claimed AS (
-    UPDATE reprise.outbox
+    UPDATE reprise_data.outbox
     SET due_at = now() + ${milliseconds(String(LEASE_MS))}, attempts = attempts + 1, login = coalesce(login, $1)
     WHERE id = ANY(ARRAY(
       SELECT id FROM (SELECT id, sum(bytes) OVER (ORDER BY id) - bytes AS before FROM due) d WHERE before < ${BATCH_BYTES}))
@@ -44,8 +44,8 @@ const CLAIM = `
   FROM claimed ORDER BY claimed.id`
 
 const PARK = `
-  WITH gone AS (DELETE FROM reprise.outbox WHERE id = ANY($1::bigint[]) AND sent_at IS NULL RETURNING *)
-  INSERT INTO reprise.parked (kind, cause, detail, operation, request_id, login, exchange, queue, properties, body)
+  WITH gone AS (DELETE FROM reprise_data.outbox WHERE id = ANY($1::bigint[]) AND sent_at IS NULL RETURNING *)
+  INSERT INTO reprise_data.parked (kind, cause, detail, operation, request_id, login, exchange, queue, properties, body)
   SELECT 'message', $2, $3, operation, message_id, CASE WHEN $4 THEN login END, exchange, routing_key, properties, body
   FROM gone
   WHERE ${DURABLY} ORDER BY id`
@@ -64,11 +64,11 @@ export class OutboxTable {
   }
 
   async markSent(messages: readonly Outgoing[]): Promise<void> {
-    await this.sql('UPDATE reprise.outbox SET sent_at = now() WHERE id = ANY($1::bigint[])', [idsOf(messages)])
+    await this.sql('UPDATE reprise_data.outbox SET sent_at = now() WHERE id = ANY($1::bigint[])', [idsOf(messages)])
   }
 
   async postpone(messages: readonly Outgoing[], delayMs: number): Promise<void> {
-    const text = `UPDATE reprise.outbox SET due_at = now() + ${milliseconds('$2')} WHERE id = ANY($1::bigint[])`
+    const text = `UPDATE reprise_data.outbox SET due_at = now() + ${milliseconds('$2')} WHERE id = ANY($1::bigint[])`
     await this.sql(text, [idsOf(messages), delayMs])
   }
 

@@ -11,10 +11,10 @@ export type Transact = (work: (sql: Sql) => Promise<void>) => Promise<void>
  */
 export const restoreSenders = (transact: Transact, senders: ReadonlyMap<string, number>): Promise<void> =>
   transact(async (sql) => {
-    await sql('LOCK TABLE reprise.logins IN SHARE ROW EXCLUSIVE MODE')
+    await sql('LOCK TABLE reprise_data.logins IN SHARE ROW EXCLUSIVE MODE')
     for (const [login, sender] of senders) {
       const rows = await sql<{ login: string; user: number }>(
-        'SELECT login, user_id::float8 AS "user" FROM reprise.logins WHERE login = $1 OR user_id = $2',
+        'SELECT login, user_id::float8 AS "user" FROM reprise_data.logins WHERE login = $1 OR user_id = $2',
         [login, sender],
       )
       const own = rows.find((row) => row.login === login)
@@ -32,13 +32,13 @@ export const restoreSenders = (transact: Transact, senders: ReadonlyMap<string, 
         )
       }
       await sql(
-        `INSERT INTO reprise.logins (login, user_id, in_use) VALUES ($1, $2, true)
+        `INSERT INTO reprise_data.logins (login, user_id, in_use) VALUES ($1, $2, true)
          ON CONFLICT (login) DO UPDATE SET in_use = true`,
         [login, sender],
       )
     }
     await sql(
-      `SELECT setval('reprise.user_numbers', max(user_id)) FROM reprise.logins
-       HAVING max(user_id) >= (SELECT last_value FROM reprise.user_numbers)`,
+      `SELECT setval('reprise_data.user_numbers', max(user_id)) FROM reprise_data.logins
+       HAVING max(user_id) >= (SELECT last_value FROM reprise_data.user_numbers)`,
     )
   })

@@ -23,7 +23,9 @@ interface Row {
 
 /** Everything in the outbox, oldest first. */
 export async function readOutbox(db: EntityManager): Promise<PublishedMessage[]> {
-  const rows = await db.query<Row[]>('SELECT exchange, routing_key, properties, body FROM reprise.outbox ORDER BY id')
+  const rows = await db.query<Row[]>(
+    'SELECT exchange, routing_key, properties, body FROM reprise_data.outbox ORDER BY id',
+  )
   return rows.map(({ exchange, routing_key: routingKey, properties, body }) => {
     const { type = '', messageId = '', contentType = '', headers = {} } = restoreProperties(properties)
     const payload: unknown = codecFor(contentType).format === 'json' ? JSON.parse(body.toString()) : body

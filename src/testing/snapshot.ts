@@ -14,7 +14,7 @@ export async function readTables(
   ignored: readonly string[],
 ): Promise<Record<string, string[]>> {
   const tables: Record<string, string[]> = {}
-  const records = ['reprise.migrations', 'reprise.outbox', replyTableSql(options)]
+  const records = ['reprise_data.migrations', 'reprise_data.outbox', replyTableSql(options)]
   for (const { name } of await db.query<{ name: string }[]>(TABLES, [records])) {
     const text = `SELECT (to_jsonb(t.*) - $1::text[])::text AS row FROM ${name} t ORDER BY 1`
     tables[name] = (await db.query<{ row: string }[]>(text, [ignored])).map(({ row }) => row)

@@ -88,7 +88,7 @@ export class TestApp<H extends Handlers = Handlers> {
 
   /** Gives a user rights. */
   async grant(user: number, ...rights: string[]): Promise<void> {
-    const text = 'INSERT INTO reprise.rights (user_id, name) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING'
+    const text = 'INSERT INTO reprise_data.rights (user_id, name) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING'
     await this.db.query(text, [user, rights])
   }
 

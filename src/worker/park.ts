@@ -20,8 +20,8 @@ export interface Parking {
 }
 
 const PARK = `
-  WITH gone AS (DELETE FROM reprise.waiting WHERE id = ANY($1::bigint[]))
-  INSERT INTO reprise.parked (kind, cause, detail, operation, request_id, login, on_behalf_of, queue, properties, digest, body)
+  WITH gone AS (DELETE FROM reprise_data.waiting WHERE id = ANY($1::bigint[]))
+  INSERT INTO reprise_data.parked (kind, cause, detail, operation, request_id, login, on_behalf_of, queue, properties, digest, body)
   SELECT 'request', cause, detail, operation, id, login, acted_for, queue, properties, digest,
     substring($11::bytea FROM start FOR length)
   FROM unnest(${[2, 3, 4, 5, 6].map((n) => array(n, 'text')).join(', ')}, ${array(7, 'bigint')},

@@ -43,7 +43,7 @@ export interface Claimed {
   readonly paused: string | undefined
 }
 
-const DUE = `id::text, id AS position, leased_by IS NOT NULL AS suspect, crashes, length(body) AS bytes FROM reprise.waiting
+const DUE = `id::text, id AS position, leased_by IS NOT NULL AS suspect, crashes, length(body) AS bytes FROM reprise_data.waiting
   WHERE due_at <= now() AND queue = ANY($1::text[])`
 
 /** The table of requests that were taken from the broker and are not yet finished, as one worker uses it. */
@@ -56,7 +56,7 @@ export class WaitingTable {
   async add(entries: readonly Entry[]): Promise<string[]> {
     const rows = await this.sql<{ id: string }>(
       `WITH added AS (
-        INSERT INTO reprise.waiting (queue, properties, paused_operation, attempts, leased_by, due_at, body)
+        INSERT INTO reprise_data.waiting (queue, properties, paused_operation, attempts, leased_by, due_at, body)
         SELECT queue, properties, paused, attempts, leased_by, now() + ${milliseconds('delay')},
           substring($7::bytea FROM start FOR length)
         FROM unnest($1::text[], $2::text[], $3::text[], $4::int[], $5::uuid[], $6::float8[], $8::int[], $9::int[])
@@ -80,14 +80,14 @@ export class WaitingTable {
   due(queues: readonly string[], limit: number): Promise<Due[]> {
     return this.sql<Due>(
       `WITH RECURSIVE held(operation) AS (
-        SELECT min(paused_operation) FROM reprise.waiting
-        UNION ALL SELECT (SELECT min(paused_operation) FROM reprise.waiting WHERE paused_operation > operation)
+        SELECT min(paused_operation) FROM reprise_data.waiting
+        UNION ALL SELECT (SELECT min(paused_operation) FROM reprise_data.waiting WHERE paused_operation > operation)
         FROM held WHERE operation IS NOT NULL
       )
       (SELECT ${DUE} AND paused_operation IS NULL ORDER BY due_at, position LIMIT $2)
       UNION ALL SELECT resumed.* FROM held,
         LATERAL (SELECT ${DUE} AND paused_operation = held.operation ORDER BY position LIMIT $2) resumed
-      WHERE held.operation IS NOT NULL AND held.operation NOT IN (SELECT operation FROM reprise.paused)
+      WHERE held.operation IS NOT NULL AND held.operation NOT IN (SELECT operation FROM reprise_data.paused)
       ORDER BY position`,
       [queues, limit],
     )
@@ -98,8 +98,8 @@ export class WaitingTable {
     type Row = Omit<Claimed, 'message' | 'paused'> & { properties: string; body: Buffer; paused: string | null }
     const rows = await this.sql<Row>(
       `WITH claimed AS (
-        UPDATE reprise.waiting SET crashes = crashes + (leased_by IS NOT NULL)::int, leased_by = $2, due_at = ${LEASE}
-        WHERE id IN (SELECT id FROM reprise.waiting WHERE id = ANY($1::bigint[]) AND due_at <= now() FOR UPDATE SKIP LOCKED)
+        UPDATE reprise_data.waiting SET crashes = crashes + (leased_by IS NOT NULL)::int, leased_by = $2, due_at = ${LEASE}
+        WHERE id IN (SELECT id FROM reprise_data.waiting WHERE id = ANY($1::bigint[]) AND due_at <= now() FOR UPDATE SKIP LOCKED)
         RETURNING *
       ) SELECT id::text, queue, properties, body, attempts, crashes, paused_operation AS paused FROM claimed ORDER BY claimed.id`,
       [ids, this.#worker],
@@ -112,14 +112,14 @@ export class WaitingTable {
   }
 
   async renew(ids: readonly string[]): Promise<void> {
-    const text = `UPDATE reprise.waiting SET due_at = ${LEASE} WHERE id = ANY($1::bigint[]) AND leased_by = $2`
+    const text = `UPDATE reprise_data.waiting SET due_at = ${LEASE} WHERE id = ANY($1::bigint[]) AND leased_by = $2`
     await this.sql(text, [ids, this.#worker])
   }
 
   /** Ends leases. Their requests have not crashed this worker, so they are suspects no more. */
   async release(rows: readonly (Terms & { id: string })[]): Promise<void> {
     await this.sql(
-      `UPDATE reprise.waiting w SET leased_by = NULL, crashes = 0, attempts = r.attempts, paused_operation = r.paused,
+      `UPDATE reprise_data.waiting w SET leased_by = NULL, crashes = 0, attempts = r.attempts, paused_operation = r.paused,
         due_at = now() + ${milliseconds('r.delay')}
       FROM unnest(${array(1, 'bigint')}, $2::int[], $3::text[], $4::float8[]) r(id, attempts, paused, delay)
       WHERE w.id = r.id AND w.leased_by = $5`,
@@ -134,6 +134,6 @@ export class WaitingTable {
   }
 
   async remove(ids: readonly string[]): Promise<void> {
-    await this.sql('DELETE FROM reprise.waiting WHERE id = ANY($1::bigint[])', [ids])
+    await this.sql('DELETE FROM reprise_data.waiting WHERE id = ANY($1::bigint[])', [ids])
   }
 }

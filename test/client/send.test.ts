@@ -47,7 +47,7 @@ describe('callers outside the process', () => {
 
     it('sends a one-way request', async () => {
       expect(await send(['general-lock', 'id=3', 'lock=true', '--one-way'])).to.include({ code: 0, stdout: '' })
-      await until(async () => (await site.sql('SELECT FROM reprise.locks WHERE id = 3')).length)
+      await until(async () => (await site.sql('SELECT FROM reprise_data.locks WHERE id = 3')).length)
     })
   })
 

@@ -60,7 +60,7 @@ describe('withLock', () => {
 
   it('aborts the work when the lock is freed by force', async () => {
     const work = async ({ signal }) => {
-      await Promise.all([once(signal, 'abort'), site.sql('DELETE FROM reprise.locks WHERE id = 5')])
+      await Promise.all([once(signal, 'abort'), site.sql('DELETE FROM reprise_data.locks WHERE id = 5')])
     }
     expect((await failureOf(first.withLock(5, { leaseMs: 1500 }, work))).message).to.include('freed or taken')
     expect(await isHeld(5)).to.equal(false)
@@ -83,7 +83,8 @@ describe('withLock', () => {
     const late = first.withLock(7, { leaseMs: 800 }, () => (entered = true))
     await lostReply
     proxy.refuse()
-    const answered = async () => (await site.sql(`SELECT FROM reprise.replies WHERE body LIKE '%"7"%"fail"%'`)).length
+    const answered = async () =>
+      (await site.sql(`SELECT FROM reprise_data.replies WHERE body LIKE '%"7"%"fail"%'`)).length
     await second.withLock(7, {}, async () => {
       const before = await answered()
       proxy.restore()

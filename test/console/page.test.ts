@@ -38,7 +38,7 @@ describe('the console in a browser', () => {
   const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click()
   const dialog = () => page.getByRole('dialog')
   const appears = (text, within = page) => within.getByText(text).first().waitFor()
-  const count = async (table) => (await site.sql(`SELECT count(*)::int AS n FROM reprise.${table}`))[0].n
+  const count = async (table) => (await site.sql(`SELECT count(*)::int AS n FROM reprise_data.${table}`))[0].n
 
   it('charts the traffic of all workers as it happens', async () => {
     await site.serve({ handlers: { echo } })

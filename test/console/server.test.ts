@@ -30,7 +30,7 @@ describe("the console's server", () => {
   it('shows and does nothing without the token', async () => {
     for (const path of ['/', '/?token=', '/?token=guess']) expect((await ask(path)).status, path).to.equal(401)
     for (const token of ['', 'guess']) expect((await call('pause', '{"operation":"pay"}', token)).status).to.equal(401)
-    expect(await site.sql('SELECT * FROM reprise.paused')).to.deep.equal([])
+    expect(await site.sql('SELECT * FROM reprise_data.paused')).to.deep.equal([])
     const page = await ask(`/${link.search}`)
     expect(page.status).to.equal(200)
     expect(page.headers['content-security-policy']).to.include("default-src 'none'")

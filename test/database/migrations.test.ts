@@ -28,7 +28,7 @@ describe('migrations', () => {
     return (await promisify(execFile)(process.execPath, ['--import=tsx', ...args], options)).stdout
   }
   const typeorm = (command) => node(['node_modules/typeorm/cli.js', '-d', 'ormconfig.ts', command])
-  const ledger = async () => (await sql('SELECT name FROM reprise.migrations')).map(({ name }) => name)
+  const ledger = async () => (await sql('SELECT name FROM reprise_data.migrations')).map(({ name }) => name)
   const ownTables = async () => {
     for (const table of ['migrations', 'replies', 'locks']) {
       await sql(`CREATE TABLE IF NOT EXISTS public.${table} AS SELECT 'mine' AS owner`)
@@ -79,7 +79,6 @@ describe('migrations', () => {
     await applyMigrations(sql)
     const dataSource = await createDataSource({
       url: database.url,
-      schema: 'public',
       migrations: migrations(),
     }).initialize()
     try {
@@ -89,7 +88,7 @@ describe('migrations', () => {
       await dataSource.destroy()
     }
     const left = await sql(
-      `SELECT relname FROM pg_class WHERE relnamespace = 'reprise'::regnamespace AND relkind <> 'i'`,
+      `SELECT relname FROM pg_class WHERE relnamespace = 'reprise_data'::regnamespace AND relkind <> 'i'`,
     )
     expect(left).to.deep.equal([{ relname: 'migrations' }])
     expect(await ledger()).to.deep.equal([])
@@ -103,7 +102,7 @@ describe('migrations', () => {
       for (const { tableName, columns, target } of dataSource.entityMetadatas) {
         const actual = await sql(
           `SELECT column_name || ' ' || replace(data_type, 'timestamp with time zone', 'timestamptz') || ' ' || is_nullable AS text
-           FROM information_schema.columns WHERE table_schema = 'reprise' AND table_name = $1`,
+           FROM information_schema.columns WHERE table_schema = 'reprise_data' AND table_name = $1`,
           [tableName],
         )
         const described = columns.map(

@@ -117,7 +117,9 @@ describe('faults of the broker', () => {
       const ids = numbered(40)
       await site.fill(alice, 'note', ids, { replyTo: name })
       expect((await alice.json('note', { note: 'other' })).status).to.equal(200)
-      await eventually(async () => (await site.count(`reprise.parked WHERE cause = 'reply-refused'`)) === ids.length)
+      await eventually(
+        async () => (await site.count(`reprise_data.parked WHERE cause = 'reply-refused'`)) === ids.length,
+      )
       await site.expectOnce([...ids, 'other'])
     },
 
@@ -125,7 +127,7 @@ describe('faults of the broker', () => {
       await site.serve({ handlers: { note }, oneWayAttempts: 10 })
       const { alice, name } = await fullQueue(site)
       await site.fill(alice, 'note', ['a'], { replyTo: name })
-      await eventually(() => site.count('reprise.waiting'))
+      await eventually(() => site.count('reprise_data.waiting'))
       await alice.channel.purgeQueue(name)
       const reply = await eventually(() => alice.channel.get(name, { noAck: true }))
       expect(reply.properties).to.deep.nested.include({ correlationId: 'a', 'headers.status': 200 })
@@ -135,7 +137,7 @@ describe('faults of the broker', () => {
     "parks a request whose replyTo names the worker's own queue, without running it": async (site) => {
       const worker = await site.serve({ handlers: { note } })
       await site.fill(await site.caller(), 'note', ['a'], { replyTo: site.queue })
-      await eventually(() => site.count('reprise.parked'))
+      await eventually(() => site.count('reprise_data.parked'))
       await worker.stop()
       const [parked, ...others] = await site.parked()
       expect(parked.detail).to.include('replyTo')

@@ -68,7 +68,7 @@ describe('faults of the database', () => {
     }),
 
     'does so when the disk is full': outage(async (site) => {
-      await site.sql(failWrites('reprise.replies', 'disk_full'))
+      await site.sql(failWrites('reprise_data.replies', 'disk_full'))
       return () => site.sql('DROP FUNCTION fail CASCADE')
     }),
 
@@ -82,7 +82,7 @@ describe('faults of the database', () => {
     }),
 
     'does so when the reply table is locked, and leaves no waiting sessions behind': outage(async (site) => {
-      const unlock = await holding(site, 'LOCK reprise.replies')
+      const unlock = await holding(site, 'LOCK reprise_data.replies')
       return async () => {
         const stale = `pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'
           AND query_start < now() - interval '8 seconds'`
@@ -150,18 +150,18 @@ describe('faults of the database', () => {
 
     'keeps a request that cannot be parked until it can, and serves others meanwhile': async (site) => {
       const { alice } = await behindProxy(site, {})
-      await site.sql(failWrites('reprise.parked', 'disk_full'))
+      await site.sql(failWrites('reprise_data.parked', 'disk_full'))
       await alice.sendJson('note', { note: 5 }, { messageId: 'invalid' })
       await eventually(() => site.logged(/Cannot park.*No space/))
       expect((await alice.json('note', { note: 'a' })).status).to.equal(200)
       await site.sql('DROP FUNCTION fail CASCADE')
-      await eventually(() => site.count('reprise.parked'))
+      await eventually(() => site.count('reprise_data.parked'))
       expect(await site.parked()).to.have.nested.property('[0].id', 'invalid')
     },
 
     'signs in a new login while the outbox and the samples are locked': async (site) => {
       await behindProxy(site, {})
-      await holding(site, 'LOCK reprise.outbox, reprise.worker_samples')
+      await holding(site, 'LOCK reprise_data.outbox, reprise_data.worker_samples')
       await eventually(() => site.logged(/lock timeout/))
       expect((await (await site.caller('bob')).json('note', { note: 'a' })).status).to.equal(200)
     },

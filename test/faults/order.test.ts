@@ -77,7 +77,7 @@ describe('order and fairness', () => {
       await alice.json('ordered', { note: 'call' })
       const seen: string[] = []
       worker.events.on('answered', ({ id }) => seen.push(id))
-      const unlock = await holding(site, 'LOCK reprise.waiting IN SHARE MODE')
+      const unlock = await holding(site, 'LOCK reprise_data.waiting IN SHARE MODE')
       await site.fill(alice, 'ordered', ['first'])
       await eventually(() => seen.includes('first'))
       await resume(site.sql, 'ordered')
@@ -96,7 +96,7 @@ describe('order and fairness', () => {
       const ids = numbered(40)
       await site.fill(alice, 'failing', ids, {}, { end: 'throw' })
       expect((await alice.json('note', { note: 'other' })).status).to.equal(200)
-      await eventually(async () => (await site.count(`reprise.parked WHERE cause = 'failed'`)) === ids.length)
+      await eventually(async () => (await site.count(`reprise_data.parked WHERE cause = 'failed'`)) === ids.length)
       expect([...new Set(runs)]).to.deep.equal(ids)
       expect(runs).to.have.length(ids.length * 3)
       await site.expectOnce(['other'])
@@ -106,7 +106,7 @@ describe('order and fairness', () => {
       const worker = await site.serve({ handlers: { note } })
       expect((await (await site.caller()).json('note', { note: 'a', end: 'throw' })).status).to.equal(500)
       await worker.stop()
-      const left = [site.notes(), site.parked(), site.count('reprise.waiting'), site.depth()]
+      const left = [site.notes(), site.parked(), site.count('reprise_data.waiting'), site.depth()]
       expect(await Promise.all(left)).to.deep.equal([[], [], 0, 0])
     },
 

@@ -107,7 +107,7 @@ describe('servers of its own', function () {
           await site.fill(alice, 'sized', numbered(50), { replyTo })
           await site.serve({ handlers: { sized: handler({ runMany }) }, oneWayAttempts: 1 })
           await expectAnswered(await read(), numbered(50))
-          await eventually(() => site.count('reprise.parked'))
+          await eventually(() => site.count('reprise_data.parked'))
           const parked = await site.parked()
           expect(parked.map(({ id, cause }) => [id, cause])).to.deep.equal([['huge', 'reply-refused']])
           expect(parked[0].detail).to.include('larger than')

@@ -68,9 +68,12 @@ describe('stopping', () => {
       const worker = await site.serve({ handlers: { note } })
       const alice = await site.caller()
       await alice.json('note', { note: 'warm' })
-      await holding(site, 'LOCK reprise.replies, reprise.waiting, reprise.outbox, reprise.worker_samples')
+      await holding(
+        site,
+        'LOCK reprise_data.replies, reprise_data.waiting, reprise_data.outbox, reprise_data.worker_samples',
+      )
       await site.fill(alice, 'note', ['a'])
-      await eventually(() => site.count(`pg_locks WHERE relation = 'reprise.replies'::regclass AND NOT granted`))
+      await eventually(() => site.count(`pg_locks WHERE relation = 'reprise_data.replies'::regclass AND NOT granted`))
       await expectPromptStop(worker)
       await eventually(async () => (await site.depth()) === 1)
     },

@@ -47,7 +47,7 @@ async function equip(site) {
   return Object.assign(site, {
     notes,
     count,
-    parked: () => site.sql('SELECT request_id AS id, cause, detail FROM reprise.parked ORDER BY parked.id'),
+    parked: () => site.sql('SELECT request_id AS id, cause, detail FROM reprise_data.parked ORDER BY parked.id'),
     logged: (pattern) => site.logs.some(({ message, error }) => pattern.test(`${message}: ${error}`)),
     depth: () => site.withChannel(async (channel) => (await channel.checkQueue(site.queue)).messageCount),
 
@@ -83,7 +83,9 @@ async function equip(site) {
 
     /** Waits until all is finished, and demands that exactly these notes were committed, once each. */
     async expectOnce(expected) {
-      await eventually(async () => (await count('ledger')) >= expected.length && (await count('reprise.waiting')) === 0)
+      await eventually(
+        async () => (await count('ledger')) >= expected.length && (await count('reprise_data.waiting')) === 0,
+      )
       expect((await notes()).toSorted()).to.deep.equal(expected.toSorted())
     },
   })
@@ -105,4 +107,4 @@ export async function expectPromptStop(worker) {
 
 /** How many requests have passed through the waiting table, as every repeated delivery does. */
 export const repeats = async (site) =>
-  (await site.sql('SELECT last_value::int - 1 + is_called::int AS n FROM reprise.waiting_id_seq'))[0].n
+  (await site.sql('SELECT last_value::int - 1 + is_called::int AS n FROM reprise_data.waiting_id_seq'))[0].n

@@ -48,7 +48,7 @@ describe("a handler's options", () => {
       const sleeping = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`
       await until(async () => (await site.sql(sleeping)).length === 0)
       expect(await notes()).to.eql([])
-      expect(await site.sql('SELECT FROM reprise.replies WHERE request_id = $1', [form])).to.eql([])
+      expect(await site.sql('SELECT FROM reprise_data.replies WHERE request_id = $1', [form])).to.eql([])
     })
 
     it(`retries a transient error, whatever the handler makes of it (${form})`, async () => {
@@ -113,7 +113,7 @@ describe("a handler's options", () => {
     expect(await app.resend(await app.request('peek', {}))).to.include({ body: '2', replayed: false })
     expect((await errorOf(app.call('writes', { note: 'a' }))).cause.message).to.include('read-only transaction')
     expect((await errorOf(app.call('publishes', {}))).cause.message).to.include('cannot publish')
-    expect(await site.sql(`SELECT FROM reprise.replies WHERE operation = 'peek'`)).to.eql([])
+    expect(await site.sql(`SELECT FROM reprise_data.replies WHERE operation = 'peek'`)).to.eql([])
   })
 
   it('wordFailure: words failures, and falls back on the general body', async () => {

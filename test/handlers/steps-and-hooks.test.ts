@@ -31,7 +31,7 @@ describe('steps and the failure hook', () => {
         return next()
       }
       const app = await open({ note: make(runNote, { input: noteInput, steps: [step] }) })
-      await site.sql('TRUNCATE reprise.outbox')
+      await site.sql('TRUNCATE reprise_data.outbox')
       const inputs = [{ note: 'a', end: 'refuse' }, ...named('b'), { note: 'c', end: 'throw' }]
       expect(statuses(await app.all('note', inputs))).to.eql([409, 200, 500])
       expect(await notes()).to.eql(['step b', 'b'])

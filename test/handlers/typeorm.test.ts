@@ -107,7 +107,6 @@ describe('in an existing app', () => {
     const dataSource = new DataSource({
       type: 'postgres',
       url: scratch.url,
-      schema: 'public',
       migrations: migrations(),
     })
     site.defer(() => dataSource.destroy())
@@ -124,7 +123,9 @@ describe('in an existing app', () => {
     expect(traits()).to.eql(before)
 
     for (const _ of migrations()) await dataSource.undoLastMigration()
-    expect(await dataSource.query(`SELECT tablename FROM pg_tables WHERE schemaname = 'reprise'`)).to.have.length(1)
+    expect(await dataSource.query(`SELECT tablename FROM pg_tables WHERE schemaname = 'reprise_data'`)).to.have.length(
+      1,
+    )
   })
 
   it('serves several queues, each with its own operations', async () => {
@@ -154,6 +155,6 @@ describe('in an existing app', () => {
     const again = await alice.json('note', { note: 'a' }, { correlationId: 'renamed', headers: { 'x-again': 1 } })
     expect(again.headers).to.eql({ 'x-code': 200, 'x-old': true, 'processed-at': first.headers['processed-at'] })
     expect(await notes()).to.eql(['a'])
-    expect(await site.sql('SELECT request_id FROM reprise.sent_messages')).to.eql([{ request_id: 'renamed' }])
+    expect(await site.sql('SELECT request_id FROM reprise_data.sent_messages')).to.eql([{ request_id: 'renamed' }])
   })
 })

@@ -10,7 +10,7 @@ describe('admin-unlock', () => {
   let alice, admin, carol, dataSource
 
   before(async () => {
-    await site.sql(`INSERT INTO reprise.rights VALUES (2, 'r_admin'), (3, 'r_unlock')`)
+    await site.sql(`INSERT INTO reprise_data.rights VALUES (2, 'r_admin'), (3, 'r_unlock')`)
     dataSource = await createDataSource({
       url: site.databaseUrl,
       entities: [LockEntity, ForcedUnlockEntity],
@@ -18,7 +18,7 @@ describe('admin-unlock', () => {
   })
   after(() => dataSource.destroy())
   beforeEach(async () => {
-    await site.sql('TRUNCATE reprise.locks, reprise.forced_unlocks')
+    await site.sql('TRUNCATE reprise_data.locks, reprise_data.forced_unlocks')
     ;({ alice, admin, carol } = await numberedCallers(site, 'alice', 'admin', 'carol'))
     await site.serve({ handlers: lockHandlers() })
   })

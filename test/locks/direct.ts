@@ -72,7 +72,7 @@ export async function waiters(sql) {
 export async function rowsRead(sql) {
   const [{ count }] = await sql(
     `SELECT sum(pg_stat_get_xact_tuples_returned(oid))::text AS count
-     FROM pg_class WHERE relnamespace = 'reprise'::regnamespace`,
+     FROM pg_class WHERE relnamespace = 'reprise_data'::regnamespace`,
   )
   return Number(count)
 }

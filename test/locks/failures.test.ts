@@ -17,8 +17,8 @@ describe('lock operations when the database fails', () => {
   }
 
   before(async () => {
-    await site.sql(`INSERT INTO reprise.rights VALUES (1, 'r_admin')`)
-    await site.sql('ALTER TABLE reprise.locks ADD CONSTRAINT unlucky CHECK (id <> 13)')
+    await site.sql(`INSERT INTO reprise_data.rights VALUES (1, 'r_admin')`)
+    await site.sql('ALTER TABLE reprise_data.locks ADD CONSTRAINT unlucky CHECK (id <> 13)')
   })
 
   for (const [format, ask] of Object.entries(formats)) {

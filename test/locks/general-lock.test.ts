@@ -12,7 +12,7 @@ describe('general-lock', () => {
   let alice, bob
 
   beforeEach(async () => {
-    await site.sql('DELETE FROM reprise.locks')
+    await site.sql('DELETE FROM reprise_data.locks')
     ;({ alice, bob } = await numberedCallers(site, 'alice', 'bob'))
     await site.serve({ handlers: lockHandlers() })
   })
@@ -107,6 +107,6 @@ describe('general-lock', () => {
       const reply = await formats.JSON(alice, 'general-lock', { id: 1, lock: true, ...input })
       expect(reply).to.include({ status: 400, code: 'bad-request' })
     }
-    expect(await site.sql('SELECT FROM reprise.locks')).to.eql([])
+    expect(await site.sql('SELECT FROM reprise_data.locks')).to.eql([])
   })
 })

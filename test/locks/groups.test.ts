@@ -7,9 +7,11 @@ import { rowsRead, useDirect, waiters } from './direct.js'
 describe('locks in groups', () => {
   const db = useDirect()
   const { 'general-lock': general, 'admin-unlock': admin } = lockHandlers()
-  const pass = (seconds) => db.sql(`UPDATE reprise.locks SET expires_at = expires_at - $1 * interval '1s'`, [seconds])
-  const ids = async () => (await db.sql('SELECT id::text FROM reprise.locks ORDER BY locks.id')).map(({ id }) => id)
-  beforeEach(() => db.sql('DELETE FROM reprise.locks'))
+  const pass = (seconds) =>
+    db.sql(`UPDATE reprise_data.locks SET expires_at = expires_at - $1 * interval '1s'`, [seconds])
+  const ids = async () =>
+    (await db.sql('SELECT id::text FROM reprise_data.locks ORDER BY locks.id')).map(({ id }) => id)
+  beforeEach(() => db.sql('DELETE FROM reprise_data.locks'))
 
   /** The rules, one request at a time. Of a fence, it says only whether it is new or the same. */
   function model() {
@@ -52,7 +54,7 @@ describe('locks in groups', () => {
       purge: fc.boolean(),
     })
     const history = fc.asyncProperty(fc.array(event, { maxLength: 12, size: 'max' }), async (events) => {
-      await db.sql('DELETE FROM reprise.locks')
+      await db.sql('DELETE FROM reprise_data.locks')
       const expected = model()
       const fences = new Map()
       const abstracted = ({ fence, untildate, untiltime, ...reply }) => {
@@ -132,20 +134,20 @@ describe('locks in groups', () => {
     expect(await purgeLocks(db.sql, 10)).to.equal(0)
     await pass(120)
     const busy = await db.begin()
-    await busy.sql('SELECT FROM reprise.locks WHERE id = 7 FOR UPDATE')
+    await busy.sql('SELECT FROM reprise_data.locks WHERE id = 7 FOR UPDATE')
     expect([await purgeLocks(db.sql, 3), await purgeLocks(db.sql, 3)]).to.eql([3, 1])
     await busy.commit()
     expect(await ids()).to.eql(['1', '2', '3', '7'])
   })
 
   it('reads no more rows for having been prepared on an empty table', async () => {
-    await db.sql('VACUUM ANALYZE reprise.locks')
+    await db.sql('VACUUM ANALYZE reprise_data.locks')
     const transaction = await db.begin()
     const cycle = async (id) => {
       for (const lock of [true, true, false]) await db.runIn(transaction, general, [{ user: 1, id, lock }])
     }
     for (let id = 0; id < 8; id++) await cycle(id)
-    await transaction.sql(`INSERT INTO reprise.locks (id, doc_type) SELECT generate_series(100, 5000), ''`)
+    await transaction.sql(`INSERT INTO reprise_data.locks (id, doc_type) SELECT generate_series(100, 5000), ''`)
     const before = await rowsRead(transaction.sql)
     await cycle(50)
     const read = (await rowsRead(transaction.sql)) - before
@@ -164,7 +166,9 @@ describe('locks in groups', () => {
     expect(await forceUnlock(db.sql, { ...(await listLocks(db.sql))[0], by: 'console' })).to.equal(2)
     expect(await forceUnlock(db.sql, { id: 9, by: 'console' })).to.equal(undefined)
     expect(await listLocks(db.sql)).to.eql([])
-    const recorded = await db.sql('SELECT former_user_id::text, freed_by FROM reprise.forced_unlocks WHERE lock_id = 9')
+    const recorded = await db.sql(
+      'SELECT former_user_id::text, freed_by FROM reprise_data.forced_unlocks WHERE lock_id = 9',
+    )
     expect(recorded).to.eql([{ former_user_id: '2', freed_by: 'console' }])
   })
 })

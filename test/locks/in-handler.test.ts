@@ -20,7 +20,7 @@ describe('general locks inside a handler', () => {
   let alice, bob
 
   beforeEach(async () => {
-    await site.sql('DELETE FROM reprise.locks')
+    await site.sql('DELETE FROM reprise_data.locks')
     ;({ alice, bob } = await numberedCallers(site, 'alice', 'bob'))
     await site.serve({ handlers: { ...lockHandlers(), script } })
   })

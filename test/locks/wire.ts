@@ -31,7 +31,7 @@ export function expectReply(reply, status, fields) {
 export async function numberedCallers(site, ...logins) {
   const callers = {}
   for (const [index, login] of logins.entries()) {
-    await site.sql('INSERT INTO reprise.logins VALUES ($1, $2) ON CONFLICT DO NOTHING', [login, index + 1])
+    await site.sql('INSERT INTO reprise_data.logins VALUES ($1, $2) ON CONFLICT DO NOTHING', [login, index + 1])
     callers[login] = await site.caller(login)
   }
   return callers

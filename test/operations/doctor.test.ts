@@ -29,7 +29,7 @@ describe('reprise doctor', () => {
 
   it("finds nothing wrong with a worker's own queue and tables", async () => {
     await site.serve({ handlers: { pay: handler({ run: () => ({}) }) } })
-    const { code, stdout } = await site.cli(['doctor'], { env: { PGOPTIONS: '-c search_path=public' } })
+    const { code, stdout } = await site.cli(['doctor'])
     expect(stdout).to.include('durable quorum queue').and.include('policies').and.include('Problems: 0. Warnings: 0.')
     expect(code).to.equal(0)
   })
@@ -113,18 +113,14 @@ describe('reprise doctor', () => {
         expect(unready).to.include(part)
 
       await applyMigrations(owner.sql)
-      await owner.sql('ALTER ROLE CURRENT_USER SET search_path = reprise')
-      const [shadowed] = await found()
-      expect(shadowed.message).to.include('default schema is reprise')
-      await owner.sql(shadowed.remedy)
       expect(await found()).to.have.length(2)
 
       await owner.sql(`CREATE ROLE "Plain" LOGIN PASSWORD 'plain'; ALTER ROLE "Plain" SET synchronous_commit = off;
-        ALTER TABLE reprise.replies SET UNLOGGED`)
+        ALTER TABLE reprise_data.replies SET UNLOGGED`)
       const plain = Object.assign(new URL(postgres.url), { username: 'Plain', password: 'plain' }).href
       const findings = (await found(plain)).slice(2)
       expect(lines(findings)).to.match(
-        /synchronous_commit is off.*\n.*reprise.replies is unlogged.*\n.*lacks privileges/,
+        /synchronous_commit is off.*\n.*reprise_data.replies is unlogged.*\n.*lacks privileges/,
       )
       for (const { remedy } of findings) await owner.sql(remedy)
       expect((await found(plain)).slice(2)).to.deep.equal([])

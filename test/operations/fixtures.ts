@@ -21,7 +21,7 @@ export async function park(sql, given = {}): Promise<number> {
     ...given,
   }
   const places = Object.keys(row).map((_, index) => `$${index + 1}`)
-  const text = `INSERT INTO reprise.parked (${Object.keys(row).join()}) VALUES (${places.join()}) RETURNING id::int`
+  const text = `INSERT INTO reprise_data.parked (${Object.keys(row).join()}) VALUES (${places.join()}) RETURNING id::int`
   return (await sql(text, Object.values(row)))[0].id
 }
 

@@ -21,7 +21,7 @@ describe('monitoring', () => {
   const site = useSite()
   const pool = usePool(site)
   const running = []
-  beforeEach(() => site.sql('TRUNCATE reprise.worker_samples, reprise.parked, reprise.outbox'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.worker_samples, reprise_data.parked, reprise_data.outbox'))
   afterEach(() => Promise.all(running.splice(0).map((each) => each.stop())))
 
   const monitor = async (options) => {
@@ -83,7 +83,7 @@ describe('monitoring', () => {
 
   it('gives cumulative buckets in seconds, and the backlog in the database', async () => {
     await park(pool.sql)
-    await site.sql(`INSERT INTO reprise.outbox (message_id, operation, exchange, routing_key, properties, body, created_at)
+    await site.sql(`INSERT INTO reprise_data.outbox (message_id, operation, exchange, routing_key, properties, body, created_at)
       VALUES ('', '', '', '', '{}', '', now() - interval '1 hour')`)
     const { httpPort, answer } = await monitor()
     for (const durationMs of [1, 3, 99_996]) answer(durationMs)

@@ -11,7 +11,7 @@ const HOUR = 3_600_000
 describe('parked records', () => {
   const site = useSite()
   const pool = usePool(site)
-  beforeEach(() => site.sql('TRUNCATE reprise.parked, reprise.waiting, reprise.outbox'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.parked, reprise_data.waiting, reprise_data.outbox'))
   const ids = async (filter) => (await listParked(pool.sql, filter)).map(({ id }) => id)
 
   it('are filtered by operation, cause and age, and an empty filter matches nothing', async () => {
@@ -29,11 +29,11 @@ describe('parked records', () => {
   })
 
   it('move once each, in order, when several operators redrive them at once', async () => {
-    await site.sql(`INSERT INTO reprise.parked (kind, cause, detail, queue, properties, body)
+    await site.sql(`INSERT INTO reprise_data.parked (kind, cause, detail, queue, properties, body)
       SELECT 'request', 'failed', '', 'unserved', '{}', n::text::bytea FROM generate_series(1, 1000) n`)
     const counts = await Promise.all([1, 2, 3].map(() => redriveParked(pool.sql, {})))
     expect(counts.reduce((sum, count) => sum + count)).to.equal(1000)
-    const waiting = await pool.sql('SELECT body FROM reprise.waiting ORDER BY id')
+    const waiting = await pool.sql('SELECT body FROM reprise_data.waiting ORDER BY id')
     expect(waiting.map(({ body }) => Number(String(body)))).to.deep.equal(Array.from({ length: 1000 }, (_, n) => n + 1))
   })
 
@@ -43,7 +43,7 @@ describe('parked records', () => {
       await park(pool.sql, { cause, properties: JSON.stringify({ ...properties, replyTo: 'back' }) })
     }
     await redriveParked(pool.sql, {})
-    const waiting = await pool.sql('SELECT properties FROM reprise.waiting ORDER BY id')
+    const waiting = await pool.sql('SELECT properties FROM reprise_data.waiting ORDER BY id')
     expect(waiting.map((row) => JSON.parse(row.properties))).to.deep.equal([
       properties,
       { ...properties, replyTo: 'back' },
@@ -90,7 +90,7 @@ describe('parked records', () => {
 
     expect((await site.cli(['parked', 'redrive', '--operation', 'flaky'])).stdout).to.equal('Redrove 1.\n')
     expect(await redriveParked(pool.sql, { ids: [record.id] })).to.equal(0)
-    await until(async () => (await pool.sql(`SELECT FROM reprise.replies WHERE request_id = 'again'`)).length)
+    await until(async () => (await pool.sql(`SELECT FROM reprise_data.replies WHERE request_id = 'again'`)).length)
     expect((await alice.json('flaky', {}, { messageId: 'again' })).headers.replayed).to.equal(true)
     expect(runs).to.deep.equal(['alice', 'alice', 'alice', 'alice'])
   })

@@ -12,7 +12,7 @@ describe('retention', () => {
   const site = useSite()
   const pool = usePool(site)
   const running = []
-  beforeEach(() => site.sql('TRUNCATE reprise.replies, reprise.outbox'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.replies, reprise_data.outbox'))
   afterEach(() => Promise.all(running.splice(0).map((each) => each.stop())))
 
   const start = (options) => {
@@ -22,16 +22,16 @@ describe('retention', () => {
   }
   const store = (age, count = 1) =>
     site.sql(
-      `INSERT INTO reprise.replies (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
+      `INSERT INTO reprise_data.replies (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
        SELECT $1::text || '/' || n, 'op', 1, 1, 200, 'f', '{}', 'body', now() - $1::interval FROM generate_series(1, $2) n`,
       [age, count],
     )
   const purgeOnce = async (periods) => {
     for (const task of ownPurges(periods)) await task(pool.sql, 100)
-    const rows = await site.sql('SELECT request_id, body, headers FROM reprise.replies ORDER BY processed_at DESC')
+    const rows = await site.sql('SELECT request_id, body, headers FROM reprise_data.replies ORDER BY processed_at DESC')
     return rows.map(({ request_id, body, headers }) => `${request_id} ${body ?? headers ?? 'cleared'}`)
   }
-  const kept = async () => (await pool.sql('SELECT count(body)::int AS n FROM reprise.replies'))[0].n
+  const kept = async () => (await pool.sql('SELECT count(body)::int AS n FROM reprise_data.replies'))[0].n
 
   it('clears old bodies, and keeps their keys for ever', async () => {
     for (const age of ['6 days', '8 days', '50 years']) await store(age)
@@ -55,18 +55,18 @@ describe('retention', () => {
   })
 
   it('deletes old sent outbox messages, and never an unsent one', async () => {
-    await site.sql(`INSERT INTO reprise.outbox (message_id, operation, exchange, routing_key, properties, body, created_at, sent_at)
+    await site.sql(`INSERT INTO reprise_data.outbox (message_id, operation, exchange, routing_key, properties, body, created_at, sent_at)
       SELECT id, '', '', '', '{}', '', now() - interval '1 year', now() - age::interval
       FROM (VALUES ('old', '8 days'), ('recent', '6 days'), ('unsent', NULL)) given (id, age)`)
     await purgeOnce({ retentionMs: 7 * DAY })
-    const left = await pool.sql('SELECT message_id FROM reprise.outbox')
+    const left = await pool.sql('SELECT message_id FROM reprise_data.outbox')
     expect(left.map((row) => row.message_id)).to.have.members(['recent', 'unsent'])
   })
 
   it('works off a backlog from several workers, past a row that is locked', async () => {
     await store('8 days', 5000)
     await pool.transaction(async (sql) => {
-      await sql('SELECT FROM reprise.replies LIMIT 1 FOR UPDATE')
+      await sql('SELECT FROM reprise_data.replies LIMIT 1 FOR UPDATE')
       const loggers = [start(), start(), start()]
       await until(async () => (await kept()) === 1)
       expect(loggers.flatMap(({ warnings }) => warnings)).to.deep.equal([])

@@ -8,7 +8,7 @@ import { rejection, usePool } from './fixtures.js'
 describe('users', () => {
   const site = useSite()
   const pool = usePool(site)
-  beforeEach(() => site.sql('TRUNCATE reprise.logins, reprise.rights'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.logins, reprise_data.rights'))
   const refusal = async (promise) => (await rejection(promise)).message
 
   it('get a chosen number, or an automatic one, and adding again changes nothing', async () => {

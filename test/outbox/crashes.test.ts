@@ -22,12 +22,12 @@ describe('the outbox, when a worker dies', () => {
         IF pg_try_advisory_xact_lock_shared(CASE WHEN NEW.sent_at IS NULL THEN 1 ELSE 2 END) THEN RETURN NEW; END IF;
         RETURN NULL;
       END $$;
-      CREATE TRIGGER obstruct BEFORE UPDATE OF attempts, sent_at ON reprise.outbox
+      CREATE TRIGGER obstruct BEFORE UPDATE OF attempts, sent_at ON reprise_data.outbox
         FOR EACH ROW EXECUTE FUNCTION public.obstruct()`),
   )
-  beforeEach(() => site.sql('TRUNCATE reprise.outbox'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.outbox'))
   const obstruct = (lock) => hold(site, `SELECT pg_advisory_xact_lock(${lock})`)
-  const age = (interval) => site.sql('UPDATE reprise.outbox SET due_at = now() - $1::interval', [interval])
+  const age = (interval) => site.sql('UPDATE reprise_data.outbox SET due_at = now() - $1::interval', [interval])
   const announce = async (...message) => (await site.caller()).json('announce', { messages: [message] })
 
   /** Another Reprise queue, and what its worker has answered. */

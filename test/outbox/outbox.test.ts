@@ -11,7 +11,7 @@ describe('the outbox', () => {
   const { notes } = useLedger(site)
   let alice, inbox
   beforeEach(async () => {
-    await site.sql('TRUNCATE reprise.outbox')
+    await site.sql('TRUNCATE reprise_data.outbox')
     ;[alice, inbox] = await Promise.all([site.caller(), listen(site)])
   })
   const announce = (messages, properties?) => alice.json('announce', { messages }, properties)
@@ -56,7 +56,7 @@ describe('the outbox', () => {
     await announce(messages, { messageId: 'b' })
     await (await site.caller('bob')).json('announce', { messages }, { messageId: 'a' })
     // As after the restore of a backup, the first request runs again.
-    await site.sql('TRUNCATE reprise.replies')
+    await site.sql('TRUNCATE reprise_data.replies')
     await announce(messages, { messageId: 'a' })
     await drained(8)
     const ids = inbox.received.map(({ properties }) => properties.messageId)
@@ -114,7 +114,7 @@ describe('the outbox', () => {
     await until(async () => inbox.received.length === 1 && (await unsent(site)) === 2)
     await inbox.channel.purgeQueue(full)
     await until(async () => (await unsent(site)) === 1)
-    await site.sql('UPDATE reprise.outbox SET attempts = 100 WHERE sent_at IS NULL')
+    await site.sql('UPDATE reprise_data.outbox SET attempts = 100 WHERE sent_at IS NULL')
     await drained(1)
     expect((await parked(site)).map(({ cause, queue }) => [cause, queue])).to.eql([['undeliverable', full]])
   })

@@ -28,6 +28,6 @@ export async function listen(site) {
   return { queue, channel, received, texts: () => received.map(({ content }) => content.toString()) }
 }
 
-export const unsent = async (site) => (await site.sql('SELECT FROM reprise.outbox WHERE sent_at IS NULL')).length
+export const unsent = async (site) => (await site.sql('SELECT FROM reprise_data.outbox WHERE sent_at IS NULL')).length
 
-export const parked = (site) => site.sql('SELECT cause, detail, exchange, queue FROM reprise.parked ORDER BY id')
+export const parked = (site) => site.sql('SELECT cause, detail, exchange, queue FROM reprise_data.parked ORDER BY id')

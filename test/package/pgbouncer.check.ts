@@ -20,9 +20,9 @@ import { until } from '../support/until.js'
 const GRANTS = `
   CREATE ROLE limited LOGIN PASSWORD 'limited';
   REVOKE CREATE ON SCHEMA public FROM PUBLIC;
-  GRANT USAGE ON SCHEMA reprise TO limited;
-  GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA reprise, public TO limited;
-  GRANT USAGE ON ALL SEQUENCES IN SCHEMA reprise TO limited`
+  GRANT USAGE ON SCHEMA reprise_data TO limited;
+  GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA reprise_data, public TO limited;
+  GRANT USAGE ON ALL SEQUENCES IN SCHEMA reprise_data TO limited`
 
 /** Starts the `pgbouncer` on the PATH in transaction mode, and returns the limited role's URL through it. */
 async function startPgBouncer(site) {

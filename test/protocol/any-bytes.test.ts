@@ -79,16 +79,17 @@ describe('whatever a caller sends', () => {
   })
 
   it('is committed or parked, if it is one-way', async () => {
-    await site.sql('TRUNCATE reprise.replies')
+    await site.sql('TRUNCATE reprise_data.replies')
     const messages = fc.sample(message, { seed: SEED + 1, numRuns: 1000 })
     await Promise.all(
       messages.map(({ body, properties }, index) =>
         alice.send(body, { ...properties, messageId: `${index} ${properties.messageId}` }),
       ),
     )
-    const ended = 'SELECT (SELECT count(*) FROM reprise.replies) + (SELECT count(*) FROM reprise.parked) AS count'
+    const ended =
+      'SELECT (SELECT count(*) FROM reprise_data.replies) + (SELECT count(*) FROM reprise_data.parked) AS count'
     await until(async () => Number((await site.sql(ended))[0].count) === messages.length)
-    expect(await site.sql(`SELECT detail FROM reprise.parked WHERE cause = 'failed'`)).to.be.empty
+    expect(await site.sql(`SELECT detail FROM reprise_data.parked WHERE cause = 'failed'`)).to.be.empty
   })
 
   it('comes back as the same text, from the handler and from the stored reply', async () => {

@@ -10,20 +10,20 @@ describe('users and rights', () => {
     guarded: handler({ rights: ['r_a', 'r_b'], run: whoami as any }),
     broken: handler({ run: () => Promise.reject(new Error('broken')) }),
   }
-  const grant = (user, right) => site.sql('INSERT INTO reprise.rights VALUES ($1, $2)', [user, right])
+  const grant = (user, right) => site.sql('INSERT INTO reprise_data.rights VALUES ($1, $2)', [user, right])
   const actingFor = (user, messageId?) => ({ headers: { 'on-behalf-of': user }, ...(messageId && { messageId }) })
   let gateway
   before(async () => {
-    await site.sql(`INSERT INTO reprise.logins (login, user_id) VALUES ('gateway', 1), ('carol', 3), ('dave', 3)`)
+    await site.sql(`INSERT INTO reprise_data.logins (login, user_id) VALUES ('gateway', 1), ('carol', 3), ('dave', 3)`)
     await site.serve({ handlers })
     gateway = await site.caller('gateway')
   })
-  beforeEach(() => site.sql('TRUNCATE reprise.rights'))
+  beforeEach(() => site.sql('TRUNCATE reprise_data.rights'))
 
   it('gives a new login a number of its own, which outlasts a failed first request', async () => {
     const [alice, bob] = await Promise.all([site.caller('alice'), site.caller('bob')])
     expect((await alice.json('broken')).status).to.equal(500)
-    const [{ user_id }] = await site.sql(`SELECT user_id FROM reprise.logins WHERE login = 'alice'`)
+    const [{ user_id }] = await site.sql(`SELECT user_id FROM reprise_data.logins WHERE login = 'alice'`)
     const user = Number(user_id)
     expect(user).to.be.at.least(2_000_000_000)
     expect((await alice.json('whoami')).json).to.deep.equal({ user, sender: user, login: 'alice' })
@@ -52,7 +52,7 @@ describe('users and rights', () => {
       status: 403,
       replayed: true,
     })
-    await site.sql('TRUNCATE reprise.rights')
+    await site.sql('TRUNCATE reprise_data.rights')
     expect((await gateway.json('guarded')).status).to.equal(403)
   })
 
@@ -80,7 +80,7 @@ describe('users and rights', () => {
     expect(await statuses()).to.deep.equal([403, 403, 403, 403])
     await grant(1, 'r_delegate')
     expect(await statuses()).to.deep.equal([200, 404, 400, 400])
-    await site.sql('TRUNCATE reprise.rights')
+    await site.sql('TRUNCATE reprise_data.rights')
     expect(await statuses()).to.deep.equal([403, 403, 403, 403])
   })
 

@@ -8,7 +8,7 @@ describe('one-way requests', () => {
   const site = useSite()
   const ledger = useLedger(site)
   const parked = async (count) => {
-    const rows = () => site.sql('SELECT * FROM reprise.parked ORDER BY id')
+    const rows = () => site.sql('SELECT * FROM reprise_data.parked ORDER BY id')
     await until(async () => (await rows()).length >= count)
     return rows()
   }
@@ -44,7 +44,7 @@ describe('one-way requests', () => {
     await alice.sendJson('note', { note: 'a', end: 'refuse' }, { messageId: 'refused' })
     await alice.sendJson('guarded', {}, { messageId: 'refused' })
     expect((await parked(2)).map(({ cause }) => cause)).to.deep.equal(['refused', 'refused'])
-    expect(await site.sql(`SELECT FROM reprise.replies WHERE request_id = 'refused'`)).to.be.empty
+    expect(await site.sql(`SELECT FROM reprise_data.replies WHERE request_id = 'refused'`)).to.be.empty
     expect(await ledger.notes()).to.be.empty
   })
 
@@ -66,6 +66,6 @@ describe('one-way requests', () => {
     expect((await parked(1))[0]).to.include({ cause: 'failed', detail: 'secret of hopeless' })
     expect(runs).to.deep.equal({ heals: 2, hopeless: 3 })
     expect(await ledger.notes()).to.deep.equal(['heals'])
-    expect(await site.sql('SELECT FROM reprise.waiting')).to.be.empty
+    expect(await site.sql('SELECT FROM reprise_data.waiting')).to.be.empty
   })
 })

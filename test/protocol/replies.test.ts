@@ -67,7 +67,7 @@ describe('requests and replies', () => {
       const { json, headers } = await alice.json('count', {}, { messageId })
       expect([json, headers]).to.deep.equal([{ reads: index + 1 }, { status: 200 }])
     }
-    expect(await site.sql(`SELECT FROM reprise.replies WHERE operation = 'count'`)).to.be.empty
+    expect(await site.sql(`SELECT FROM reprise_data.replies WHERE operation = 'count'`)).to.be.empty
     expect((await alice.json('scribble')).status).to.equal(500)
   })
 
@@ -104,7 +104,7 @@ describe('requests and replies', () => {
   ]
   for (const [what, body, properties, status, code, cause] of mistakes) {
     it(`answers ${what} with ${status}, stores nothing and lives on`, async () => {
-      const stored = () => site.sql('SELECT count(*) FROM reprise.replies')
+      const stored = () => site.sql('SELECT count(*) FROM reprise_data.replies')
       const before = await stored()
       const reply = await alice.xml(body, properties)
       expect(reply.headers).to.deep.equal({ status })

@@ -142,7 +142,7 @@ describe('resending', () => {
     await old.stop()
     const strict = handler({ input: noteInput.extend({ more: noteInput }), run: () => null })
     await site.serve({ handlers: { a: strict, c: note } })
-    await site.sql(`INSERT INTO reprise.paused VALUES ('c')`)
+    await site.sql(`INSERT INTO reprise_data.paused VALUES ('c')`)
     for (const [name, status] of Object.entries({ a: 400, b: 404, c: 503 })) {
       expect((await alice.json(name, { note: name })).status).to.equal(status)
       expect((await alice.json(name, { note: name }, { messageId })).headers).to.include({
@@ -155,7 +155,7 @@ describe('resending', () => {
   it('answers 410 with the original status once the reply has expired, and does not run again', async () => {
     await site.serve({ handlers: { note } })
     await alice.json('note', { note: 'a' }, { messageId })
-    await site.sql('UPDATE reprise.replies SET body = NULL')
+    await site.sql('UPDATE reprise_data.replies SET body = NULL')
     const late = await alice.json('note', { note: 'a' }, { messageId })
     expect(late.headers).to.include({ status: 410, 'original-status': 200 })
     expect(late.json.error.code).to.equal('reply-expired')

@@ -42,7 +42,7 @@ describe('reprise replay', () => {
     const edited = [book('a', 1), book('a', 5), book('a', 5), xml]
     const preview = await replay(edited, '--batch', 'once', '--dry-run')
     expect(preview.stderr).to.include('1 new, 3 already answered')
-    await site.sql(`UPDATE reprise.replies SET body = NULL WHERE request_id = 'own'`)
+    await site.sql(`UPDATE reprise_data.replies SET body = NULL WHERE request_id = 'own'`)
     const second = await replay(edited, '--batch', 'once', '--direct')
     expect(second).to.include({ code: 0, outcomes: 'new replayed replayed replayed' })
     expect(second.results[3]).to.include({ status: 410, originalStatus: 200, replayed: true })

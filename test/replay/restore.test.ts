@@ -14,9 +14,9 @@ import { APP, handlers, TABLE } from './bank.js'
 
 const STATE = [
   'SELECT * FROM accounts ORDER BY name',
-  'SELECT id, user_id FROM reprise.locks WHERE user_id IS NOT NULL ORDER BY id',
-  'SELECT login, user_id FROM reprise.logins ORDER BY login',
-  'SELECT request_id, operation, sender, user_id, status, fingerprint FROM reprise.replies ORDER BY 1, 2, 3',
+  'SELECT id, user_id FROM reprise_data.locks WHERE user_id IS NOT NULL ORDER BY id',
+  'SELECT login, user_id FROM reprise_data.logins ORDER BY login',
+  'SELECT request_id, operation, sender, user_id, status, fingerprint FROM reprise_data.replies ORDER BY 1, 2, 3',
 ]
 const lock = (id, timeout = 0) => ({ id, lock: true, timeout })
 const quiet = { debug() {}, info() {}, warn() {}, error() {} }
@@ -62,7 +62,7 @@ describe('reprise replay --direct', () => {
     const late = ['book', { account: 'b', cents: -5 }, { messageId: 'late' }] as const
     const expected = await serving(live, async (db) => {
       // A number that no journal line has, so that the later ones cannot come out right by chance.
-      await db.query(`SELECT nextval('reprise.user_numbers')`)
+      await db.query(`SELECT nextval('reprise_data.user_numbers')`)
       expect((await carol.json(...late)).status).to.equal(409)
       await Promise.all([1, 2, 3, 4, 5, 6].map((cents) => bob.json('book', { account: 'b', cents })))
       await bob.xml('<request><book account="a" cents="-30"/></request>')
@@ -70,7 +70,9 @@ describe('reprise replay --direct', () => {
       await bob.json('general-lock', lock(1))
       // A lock that changes hands by expiry, and a right and a ticket that the copy knows nothing of.
       await alice.json('general-lock', lock(2, 1))
-      await db.query(`INSERT INTO reprise.rights SELECT user_id, 'r_book' FROM reprise.logins WHERE login = 'bob'`)
+      await db.query(
+        `INSERT INTO reprise_data.rights SELECT user_id, 'r_book' FROM reprise_data.logins WHERE login = 'bob'`,
+      )
       await until(async () => (await carol.json('general-lock', lock(2))).json.status === 'ok')
       const { ticket } = (await bob.json('ticket-issue', { scope: 'book' })).json
       expect((await bob.json('guarded', { account: 'c', cents: 7 }, { headers: { ticket } })).status).to.equal(200)
@@ -93,14 +95,14 @@ describe('reprise replay --direct', () => {
   })
 
   it("refuses a database that gave a journal's numbers away, but takes two logins of one user", async () => {
-    await site.sql(`INSERT INTO reprise.logins VALUES ('ann', 1)`)
+    await site.sql(`INSERT INTO reprise_data.logins VALUES ('ann', 1)`)
     const pool = await openPool(site.databaseUrl)
     const restore = (senders) => restoreSenders((work) => pool.transaction(work), new Map(Object.entries(senders)))
     try {
       expect((await failureOf(restore({ ann: 2 }))).message).to.include('is user 2 in the journal, but 1')
       expect((await failureOf(restore({ cy: 3, ben: 1 }))).message).to.include('has that number for "ann"')
       await restore({ ann2: 1, ann: 1 })
-      expect(await site.sql('SELECT login FROM reprise.logins ORDER BY 1')).to.eql([
+      expect(await site.sql('SELECT login FROM reprise_data.logins ORDER BY 1')).to.eql([
         { login: 'ann' },
         { login: 'ann2' },
       ])

@@ -3,7 +3,7 @@ import type { Recorder } from './history.js'
 import type { Site } from './site.js'
 
 const UNFINISHED = `
-  SELECT EXISTS (SELECT FROM reprise.waiting) OR EXISTS (SELECT FROM reprise.outbox WHERE sent_at IS NULL) AS any`
+  SELECT EXISTS (SELECT FROM reprise_data.waiting) OR EXISTS (SELECT FROM reprise_data.outbox WHERE sent_at IS NULL) AS any`
 
 /** Waits for the work that no caller waits for. What is still undone after that, the checker will report. */
 export async function settle(site: Site, oneWay: number): Promise<void> {
@@ -18,8 +18,8 @@ export async function takeStock(site: Site, recorder: Recorder): Promise<void> {
   const tables = {
     mark: 'SELECT id FROM public.marks',
     account: 'SELECT id, cents::float8 FROM public.accounts',
-    held: 'SELECT id AS lock, holder FROM reprise.locks WHERE user_id IS NOT NULL AND expires_at IS NULL',
-    parked: `SELECT request_id AS id, cause || ', ' || detail AS cause FROM reprise.parked`,
+    held: 'SELECT id AS lock, holder FROM reprise_data.locks WHERE user_id IS NOT NULL AND expires_at IS NULL',
+    parked: `SELECT request_id AS id, cause || ', ' || detail AS cause FROM reprise_data.parked`,
   }
   for (const [kind, query] of Object.entries(tables)) {
     for (const row of await site.sql(query)) recorder.record({ kind, ...row })

@@ -30,7 +30,7 @@ export async function startVictims(): Promise<Victims> {
 /** With this, the reply table takes no row, so the resend check never finds one. */
 const FORGET_REPLIES = `
   CREATE FUNCTION forget() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
-  CREATE TRIGGER forget BEFORE INSERT ON reprise.replies FOR EACH ROW EXECUTE FUNCTION forget()`
+  CREATE TRIGGER forget BEFORE INSERT ON reprise_data.replies FOR EACH ROW EXECUTE FUNCTION forget()`
 
 /** One run's database and queues. Each look at them has a new connection, since the servers come and go. */
 export class Site {
@@ -46,9 +46,9 @@ export class Site {
     await migrate(dataSource).finally(() => dataSource.destroy())
     await this.sql('CREATE TABLE public.marks (id text NOT NULL)')
     await this.sql(`
-      INSERT INTO reprise.logins (login, user_id)
+      INSERT INTO reprise_data.logins (login, user_id)
       SELECT login, 1000 + n FROM unnest('{${LOGINS.join()}}'::text[]) WITH ORDINALITY given (login, n);
-      INSERT INTO reprise.rights (user_id, name) SELECT user_id, 'r_delegate' FROM reprise.logins`)
+      INSERT INTO reprise_data.rights (user_id, name) SELECT user_id, 'r_delegate' FROM reprise_data.logins`)
     if (sabotage) await this.sql(FORGET_REPLIES)
     await this.onChannel((channel) => channel.assertQueue(this.events, queueOptions('quorum')))
   }

@@ -4,7 +4,7 @@ import { handler, Refusal } from '../../src/index.js'
 /** A table in which every committed run of a handler leaves a row. */
 export function useLedger(site) {
   before(() => site.sql('CREATE TABLE ledger (n serial PRIMARY KEY, note text NOT NULL)'))
-  beforeEach(() => site.sql('TRUNCATE ledger, reprise.parked, reprise.waiting, reprise.paused'))
+  beforeEach(() => site.sql('TRUNCATE ledger, reprise_data.parked, reprise_data.waiting, reprise_data.paused'))
   return { notes: async () => (await site.sql('SELECT note FROM ledger ORDER BY n')).map(({ note }) => note) }
 }
 

@@ -7,9 +7,10 @@ describe('tickets in groups', () => {
   const db = useDirect()
   const { 'ticket-issue': issue, 'ticket-use': use } = ticketHandlers({ remembered: 3, outstanding: 4 })
   const hour = 3600
-  const clear = () => db.sql('DELETE FROM reprise.tickets; DELETE FROM reprise.ticket_slots')
-  const pass = (seconds) => db.sql(`UPDATE reprise.tickets SET expires_at = expires_at - $1 * interval '1s'`, [seconds])
-  const stored = async () => (await db.sql('SELECT ticket::text FROM reprise.tickets')).map(({ ticket }) => ticket)
+  const clear = () => db.sql('DELETE FROM reprise_data.tickets; DELETE FROM reprise_data.ticket_slots')
+  const pass = (seconds) =>
+    db.sql(`UPDATE reprise_data.tickets SET expires_at = expires_at - $1 * interval '1s'`, [seconds])
+  const stored = async () => (await db.sql('SELECT ticket::text FROM reprise_data.tickets')).map(({ ticket }) => ticket)
   const issued = async (count, user = 1, handler = issue) =>
     (
       await db.run(
@@ -97,7 +98,7 @@ describe('tickets in groups', () => {
       db.run(roomy, [{ user: 2 }, { user: 1 }]),
     ])
     expect(verdicts(replies.flat()).filter((verdict) => verdict === 'ok')).to.have.length(100)
-    const sizes = await db.sql('SELECT size::text FROM reprise.ticket_slots ORDER BY user_id, used')
+    const sizes = await db.sql('SELECT size::text FROM reprise_data.ticket_slots ORDER BY user_id, used')
     expect(sizes.map(({ size }) => size)).to.eql(['1', '3', '1', '3'])
     expect(await stored()).to.have.length(8)
   })
@@ -105,7 +106,7 @@ describe('tickets in groups', () => {
   it('neither waits for a ticket that is being spent, nor drops another in its stead', async () => {
     const [oldest, ...others] = await issued(4)
     const spender = await db.begin()
-    await spender.sql('SELECT FROM reprise.tickets WHERE ticket = $1 FOR UPDATE', [oldest.ticket])
+    await spender.sql('SELECT FROM reprise_data.tickets WHERE ticket = $1 FOR UPDATE', [oldest.ticket])
     const [newest] = await issued(1)
     expect(verdicts(await db.runIn(spender, use, [oldest]))).to.eql(['ok'])
     await spender.commit()
@@ -130,12 +131,12 @@ describe('tickets in groups', () => {
     expect(await purgeTickets(db.sql, 10)).to.equal(0)
     await pass(2 * hour)
     expect([await purgeTickets(db.sql, 2), await purgeTickets(db.sql, 10)]).to.eql([2, 2])
-    expect(await db.sql('SELECT FROM reprise.tickets UNION ALL SELECT FROM reprise.ticket_slots')).to.eql([])
+    expect(await db.sql('SELECT FROM reprise_data.tickets UNION ALL SELECT FROM reprise_data.ticket_slots')).to.eql([])
   })
 
   it('reads a few rows per request from full slots, although it was prepared on empty tables', async () => {
     const large = ticketHandlers({ remembered: 1000, outstanding: 1000 })
-    await db.sql('VACUUM ANALYZE reprise.tickets, reprise.ticket_slots')
+    await db.sql('VACUUM ANALYZE reprise_data.tickets, reprise_data.ticket_slots')
     const transaction = await db.begin()
     const cycle = async (count, user = () => 1) => {
       const wishes = Array.from({ length: 2 * count }, (_, index) => ({ user: user(index) }))

@@ -16,7 +16,7 @@ describe('ticket-issue and ticket-use', () => {
   })
   after(() => dataSource.destroy())
   beforeEach(async () => {
-    await site.sql('TRUNCATE reprise.tickets, reprise.ticket_slots')
+    await site.sql('TRUNCATE reprise_data.tickets, reprise_data.ticket_slots')
     ;({ alice, bob } = await numberedCallers(site, 'alice', 'bob'))
     await site.serve({ handlers: ticketHandlers({ remembered: 3, outstanding: 2, timeZone: 'Asia/Tokyo' }) })
   })
@@ -56,7 +56,9 @@ describe('ticket-issue and ticket-use', () => {
       it('knows no ticket that is missing, made up or of another user or scope, and creates nothing', async () => {
         const ticket = await issue()
         const rows = () =>
-          site.sql('SELECT * FROM reprise.tickets FULL JOIN reprise.ticket_slots USING (user_id, scope, used)')
+          site.sql(
+            'SELECT * FROM reprise_data.tickets FULL JOIN reprise_data.ticket_slots USING (user_id, scope, used)',
+          )
         const before = await rows()
         expect(await ask(alice, 'ticket-use', { scope })).to.include(unknown)
         for (const madeUp of ['', 'x', 5, crypto.randomUUID()]) expect(await use(madeUp)).to.include(unknown)
@@ -68,7 +70,7 @@ describe('ticket-issue and ticket-use', () => {
 
       it('refuses a ticket past its time', async () => {
         const ticket = await issue({ timeout: 0.01 })
-        await until(async () => (await site.sql('SELECT FROM reprise.tickets WHERE expires_at < now()')).length)
+        await until(async () => (await site.sql('SELECT FROM reprise_data.tickets WHERE expires_at < now()')).length)
         expect(await use(ticket)).to.include({ status: 403, code: 'ticket-expired' })
       })
 

@@ -13,7 +13,7 @@ describe('one ticket at two workers at once', () => {
     await issuer.stop()
 
     const use = (properties) => alice.json('ticket-use', { ticket }, properties)
-    const replies = await race(site, 'SELECT FROM reprise.tickets FOR UPDATE', [use, use])
+    const replies = await race(site, 'SELECT FROM reprise_data.tickets FOR UPDATE', [use, use])
     expect(replies.map(({ json }) => json.status ?? json.error.code)).to.have.members(['ok', 'ticket-used'])
   })
 })

@@ -29,7 +29,7 @@ describe('requireTicket', () => {
 
   before(() => site.sql('CREATE TABLE edits (id serial)'))
   beforeEach(async () => {
-    await site.sql('TRUNCATE edits, reprise.tickets, reprise.ticket_slots')
+    await site.sql('TRUNCATE edits, reprise_data.tickets, reprise_data.ticket_slots')
     ;({ alice } = await numberedCallers(site, 'alice'))
     await site.serve({ handlers })
   })
@@ -59,7 +59,7 @@ describe('requireTicket', () => {
       expect(await edit('own', ticket)).to.include({ status: 403, code: 'ticket-unknown' })
     }
     const ticket = await issue()
-    await site.sql('UPDATE reprise.tickets SET expires_at = now()')
+    await site.sql('UPDATE reprise_data.tickets SET expires_at = now()')
     expect(await edit('own', ticket)).to.include({ status: 403, code: 'ticket-expired' })
     expect(await edits()).to.equal(0)
   })
@@ -74,7 +74,7 @@ describe('requireTicket', () => {
 
   it('spends once if it is listed twice', async () => {
     expect((await edit('twice', await issue())).status).to.equal(200)
-    const slots = await site.sql('SELECT size::integer FROM reprise.ticket_slots ORDER BY used')
+    const slots = await site.sql('SELECT size::integer FROM reprise_data.ticket_slots ORDER BY used')
     expect(slots).to.eql([{ size: 0 }, { size: 1 }])
   })
 })

@@ -15,8 +15,6 @@ interface Server {
   encoding: string
   readOnly: boolean
   autovacuum: boolean
-  /** The role, if its unqualified names lead to our schema. */
-  shadowed: string | null
   now: number
 }
 
@@ -24,9 +22,8 @@ async function* checkServer(sql: Sql, url: string): AsyncGenerator<Finding> {
   const [server] = await sql<Server>(`
     SELECT current_setting('server_version') AS version, current_setting('server_encoding') AS encoding,
       current_setting('transaction_read_only')::boolean AS "readOnly", current_setting('autovacuum')::boolean AS autovacuum,
-      CASE WHEN current_schema = 'reprise' THEN quote_ident(current_user) END AS shadowed,
       extract(epoch FROM clock_timestamp())::float8 AS now`)
-  const { version, encoding, readOnly, autovacuum, shadowed, now } = server!
+  const { version, encoding, readOnly, autovacuum, now } = server!
   const skew = Math.round(Math.abs(Date.now() / 1000 - now))
   yield ok(`Connected to PostgreSQL ${version} at ${withoutSecrets(url)}.`)
   if (readOnly) {
@@ -45,12 +42,6 @@ async function* checkServer(sql: Sql, url: string): AsyncGenerator<Finding> {
     yield warning(
       'autovacuum is off: the tables will bloat and slow down.',
       'ALTER SYSTEM SET autovacuum = on; SELECT pg_reload_conf();',
-    )
-  }
-  if (shadowed) {
-    yield warning(
-      "The role's default schema is reprise: an app's new tables land there, and names like migrations or locks mean ours.",
-      `ALTER ROLE ${shadowed} SET search_path = public;`,
     )
   }
   if (skew > MOST_SKEW_SECONDS) {

@@ -39,9 +39,9 @@ export async function checkDurability(sql: Sql): Promise<Finding[]> {
     [Object.keys(MUST_BE_ON)],
   )
   const unlogged = await sql<{ name: string; ours: boolean }>(
-    `SELECT format('%I.%I', nspname, relname) AS name, nspname = 'reprise' AS ours
+    `SELECT format('%I.%I', nspname, relname) AS name, nspname = 'reprise_data' AS ours
      FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-     WHERE relpersistence = 'u' AND relkind = 'r' AND (nspname, relname) <> ('reprise', 'worker_samples') ORDER BY 1`,
+     WHERE relpersistence = 'u' AND relkind = 'r' AND (nspname, relname) <> ('reprise_data', 'worker_samples') ORDER BY 1`,
   )
   const unawaited = await sql(
     `SELECT FROM pg_stat_replication
