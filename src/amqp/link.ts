@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, ChannelModel } from 'amqplib'
 import { backoff } from '../backoff.js'
-import { within } from '../operations/within.js'
 import { describeError, SetupError } from '../setup-error.js'
+import { within } from '../within.js'
 import type { Broker } from './broker.js'
 import { destroySocket } from './socket.js'
 

@@ -1,7 +1,7 @@
 import { migrate } from '../database/data-source.js'
 import { createLogger } from '../logger.js'
-import { within } from '../operations/within.js'
 import { setting } from '../settings.js'
+import { within } from '../within.js'
 import { guardAgainstFreezing } from '../worker/freeze-guard.js'
 import { serve } from '../worker/serve.js'
 import { loadApp } from './load-app.js'

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { requireMigrated } from '../database/migrate.js'
 import { openPool } from '../database/pool.js'
-import { listen } from '../operations/listen.js'
-import { within } from '../operations/within.js'
+import { listen } from '../listen.js'
 import { requiredSetting } from '../settings.js'
 import { withoutSecrets } from '../setup-error.js'
+import { within } from '../within.js'
 import { createCalls, type LockTools } from './api.js'
 import { createConsoleServer } from './server.js'
 

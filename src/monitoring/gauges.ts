@@ -1,6 +1,6 @@
 import type { Sql } from '../database/sql.js'
 import { type Backlog, readBacklog } from '../operations/backlog.js'
-import { within } from '../operations/within.js'
+import { within } from '../within.js'
 
 const PATIENCE_MS = 1000
 

@@ -1,6 +1,6 @@
 import type { Events } from '../engine/events.js'
+import type { Listening } from '../listen.js'
 import type { Logger } from '../logger.js'
-import type { Listening } from '../operations/listen.js'
 import { createGauges, type Sources } from './gauges.js'
 import { startSampling } from './samples.js'
 import { Tally } from './tally.js'

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import type { Sql } from '../database/sql.js'
 import { errorFields, type Logger } from '../logger.js'
-import { within } from '../operations/within.js'
+import { within } from '../within.js'
 import type { Gauges } from './gauges.js'
 import { type Outcome, OUTCOMES, type Tally } from './tally.js'
 

@@ -7,7 +7,7 @@ export const OUTCOMES = ['ok', 'replayed', 'refused', 'failed', 'unavailable'] a
 export type Outcome = (typeof OUTCOMES)[number]
 
 /** Stands for every operation that no handler serves, so that callers cannot create label values. */
-export const UNKNOWN_OPERATION = '(unknown)'
+const UNKNOWN_OPERATION = '(unknown)'
 
 const DURATION_BOUNDS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000]
 const GROUP_BOUNDS = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]

@@ -6,10 +6,10 @@ import { isoTime, milliseconds } from '../database/sql.js'
  * How long a key outlives the horizon. A request's age is told by its sender's clock and a key's by the database's,
  * so without a margin a resend could be young enough to run when its key has already gone.
  */
-export const HORIZON_GRACE_MS = 3_600_000
+const HORIZON_GRACE_MS = 3_600_000
 
 /** How long the workers' samples are kept for the console's charts. */
-export const SAMPLES_KEPT_MS = 3_600_000
+const SAMPLES_KEPT_MS = 3_600_000
 
 export interface RetentionPeriods extends ReplyTableOptions {
   /** How long reply bodies and sent outbox messages are kept. */

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { PurgeTask } from '../chain/handler.js'
 import type { Sql } from '../database/sql.js'
 import { errorFields, type Logger } from '../logger.js'
+import { within } from '../within.js'
 import { ownPurges, type RetentionPeriods } from './purges.js'
-import { within } from './within.js'
 
 const BATCH = { least: 250, most: 5000, targetMs: 30 }
 /** After a full batch it rests this many times as long as the batch took, so a slow database gets longer rests. */

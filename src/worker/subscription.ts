@@ -1,6 +1,6 @@
 import type { Channel, ConsumeMessage } from 'amqplib'
 import type { Session } from '../amqp/link.js'
-import { within } from '../operations/within.js'
+import { within } from '../within.js'
 import { Acks } from './acks.js'
 import { bytesOf, type HeldBytes, unpinned } from './held-bytes.js'
 import { Window } from './window.js'

@@ -1,6 +1,6 @@
 import { setting, type SettingName, settings } from '../../settings.js'
 import { describeError, SetupError } from '../../setup-error.js'
-import { within } from '../within.js'
+import { within } from '../../within.js'
 import { checkBroker } from './broker.js'
 import { checkDatabase } from './database.js'
 import { type Finding, orElse, problem, warning } from './finding.js'

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { describeError, SetupError } from '../setup-error.js'
+import { describeError, SetupError } from './setup-error.js'
 
 /** An HTTP server that is listening. */
 export interface Listening {
