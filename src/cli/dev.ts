@@ -7,14 +7,12 @@ import { type SettingName, settings } from '../settings.js'
 import { describeError, withoutSecrets } from '../setup-error.js'
 import { withSettings } from './setting-flags.js'
 import { startWorker } from './start-worker.js'
+import { stopSignal } from './stop-signal.js'
 
 interface DevOptions {
   app?: string
   demo?: boolean
 }
-
-/** One Ctrl-C can arrive twice, from the terminal and from npm. Only a later signal is a second request. */
-const ECHO_MS = 1000
 
 export function define(command: Command): void {
   let folder: DevFolder
@@ -29,14 +27,14 @@ export function define(command: Command): void {
     })
   withSettings(command, ...(Object.keys(settings) as SettingName[])).action(async (options: DevOptions) => {
     await installServers({ dir: folder.dir })
-    await runUntil(stopSignal(), folder, options)
+    await runUntil(stopSignal('SIGHUP'), folder, options)
     // An app may hold timers or connections of its own.
     process.exit()
   })
 }
 
 async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: DevOptions): Promise<void> {
-  const stopped = once(stop, 'abort')
+  const stopped = once(stop, 'abort').then(() => console.log('\nStopping... (Ctrl-C again does not wait)'))
   const running: { stop(): Promise<void> }[] = []
   const keep = <T extends (typeof running)[number]>(part: T): T => {
     running.unshift(part)
@@ -64,20 +62,6 @@ async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: Dev
 function reportStopFailure(error: unknown): void {
   console.error(`reprise: ${describeError(error)}`)
   process.exitCode = 1
-}
-
-/** Aborts on the first signal. A second one exits at once, which also ends the servers. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController()
-  let firstAt: number | undefined
-  const onSignal = (): void => {
-    if (firstAt !== undefined) return Date.now() - firstAt > ECHO_MS ? process.exit(130) : undefined
-    firstAt = Date.now()
-    controller.abort()
-    console.log('\nStopping... (Ctrl-C again does not wait)')
-  }
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal)
-  return controller.signal
 }
 
 function directions(

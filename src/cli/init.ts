@@ -23,7 +23,7 @@ export function define(command: Command): void {
     }
     console.log(`
 Next, in ${resolve(dir)}:
-  ${hadProject ? 'npm install typeorm pg zod && npm install --save-dev tsx' : 'npm install'}
+  ${hadProject ? 'npm install typeorm pg zod && npm install --save-dev tsx typescript @types/node' : 'npm install'}
   ${hadProject ? 'npx tsx --test handlers.test.ts' : 'npm test'}
   npx reprise dev --app app.ts
 And in a second terminal, twice:

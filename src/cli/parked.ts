@@ -6,6 +6,7 @@ import { discardParked, listParked, type ParkedFilter, readParked, redriveParked
 import { previewParked } from '../operations/preview.js'
 import { duration, whole } from '../settings.js'
 import { SetupError } from '../setup-error.js'
+import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
 import { printableLines, printJson, printRecord, printTable } from './table.js'
 import { withDatabase } from './with-database.js'
@@ -73,8 +74,8 @@ export function define(command: Command): void {
     subcommand(name, description)
       .option('--operation <name>', 'only of this operation')
       .addOption(new Option('--cause <cause>', 'only with this cause').choices(Object.keys(PARK_CAUSES)))
-      .option('--older-than <age>', 'only those parked longer ago than this, such as 7d', duration)
-      .option('--newer-than <age>', 'only those parked since, such as 30m', duration)
+      .option('--older-than <age>', 'only those parked longer ago than this, such as 7d', flag(duration))
+      .option('--newer-than <age>', 'only those parked since, such as 30m', flag(duration))
   const removal = (name: string, description: string, done: string, remove: typeof redriveParked): Command =>
     filtered(name, description)
       .argument('[ids...]', 'from "parked list"')
@@ -90,11 +91,11 @@ export function define(command: Command): void {
       })
 
   filtered('list', 'list parked requests and outbox messages, newest first')
-    .option('--limit <count>', `most to list (default: ${TABLE_ROWS}, or all with --json)`, whole(1))
+    .option('--limit <count>', `most to list (default: ${TABLE_ROWS}, or all with --json)`, flag(whole(1)))
     .option('--json', 'print JSON')
     .action((flags: Flags) => withDatabase(({ sql }) => list(sql, flags)))
   subcommand('show', 'show one with its properties and body')
-    .argument('<id>', 'from "parked list"', whole(1))
+    .argument('<id>', 'from "parked list"', flag(whole(1)))
     .option('--json', 'print JSON')
     .addOption(new Option('--body', 'print only the body, byte for byte').conflicts('json'))
     .action((id: number, flags: Flags) => withDatabase(({ sql }) => show(sql, id, flags)))

@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError } from 'commander'
 import { z } from 'zod'
 import { isName } from '../client/request.js'
 import { microseconds } from '../replay/time.js'
-import { duration } from '../settings.js'
+import { duration, whole } from '../settings.js'
+import { flag } from './flag.js'
 
 /** The flags of `reprise replay`, parsed. */
 export interface ReplayFlags {
@@ -28,7 +29,7 @@ const parser =
   }
 
 const name = parser((value) => isName(value) && Buffer.byteLength(value) <= 200, String, 'Give 1 to 200 bytes.')
-const count = parser((value) => /^[1-9]\d{0,3}$/.test(value), Number, 'Give a whole number from 1 to 9999.')
+const count = flag(whole(1, 9999))
 const rate = parser((value) => Number(value) >= 0.001, Number, 'Give a number above 0.')
 // A time without a zone would mean another moment on another machine.
 const time = parser(
@@ -46,7 +47,7 @@ export const withReplayFlags = (command: Command): Command =>
     .option('--retry-refused', 'give each line that an earlier run left refused one new attempt')
     .option('--concurrency <lines>', 'most lines at once; lets lines without a key run in any order', count)
     .option('--rate <lines>', 'most lines a second', rate)
-    .option('--timeout <duration>', "how long to wait for one line's reply (default 60s)", duration)
+    .option('--timeout <duration>', "how long to wait for one line's reply (default 60s)", flag(duration))
     .option('--direct', 'run on the database alone, without broker or workers')
     .option('--sender <login>', 'with --direct, who sends lines that are no journal (default: the login of AMQP_URL)')
     .option('--since <time>', 'only journal lines from this time on', time)

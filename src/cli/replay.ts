@@ -24,6 +24,7 @@ import { loadApp } from './load-app.js'
 import { type ReplayFlags, withReplayFlags } from './replay-flags.js'
 import { ReplayReport, requests } from './replay-report.js'
 import { withSettings } from './setting-flags.js'
+import { stopSignal } from './stop-signal.js'
 import { printable } from './table.js'
 import { withDatabase } from './with-database.js'
 
@@ -127,10 +128,7 @@ async function runDirect(batch: Batch, app: App): Promise<void> {
 }
 
 async function run({ flags, spool, files }: Batch, runnerFor: (signal: AbortSignal) => Runner): Promise<void> {
-  const interruption = new AbortController()
-  const { signal } = interruption
-  // Only the first signal is caught, so a second ends the process at once. That is as safe to rerun.
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort(new Error(name)))
+  const signal = stopSignal()
   const report = new ReplayReport(spool.size, files > 1)
   const runner = runnerFor(signal)
   await new Schedule({

@@ -3,9 +3,11 @@ import { connect, type RawRequest, type Reply, xmlRequest } from '../client/inde
 import { json, xml } from '../codecs/index.js'
 import { isName } from '../client/request.js'
 import { isXmlFile, readBytes } from '../replay/files.js'
-import { duration, setting } from '../settings.js'
+import { duration, setting, whole } from '../settings.js'
 import { describeError, SetupError } from '../setup-error.js'
+import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
+import { stopSignal } from './stop-signal.js'
 import { printable, printableLines, printJson } from './table.js'
 
 interface Flags {
@@ -33,8 +35,8 @@ export function define(command: Command): void {
     .option('-f, --file <file>', "an XML request, or the operation's JSON input; - is standard input")
     .option('--id <id>', 'the request id; the same id again gets the stored reply', requestId)
     .option('--ticket <ticket>', 'a one-time ticket')
-    .option('--on-behalf-of <user>', 'the number of the user to act for', userNumber)
-    .option('--timeout <duration>', 'how long to wait for the reply (default 30s)', duration)
+    .option('--on-behalf-of <user>', 'the number of the user to act for', flag(whole(0)))
+    .option('--timeout <duration>', 'how long to wait for the reply (default 30s)', flag(duration))
     .option('--one-way', "ask for no reply, and wait only for the broker's confirm")
     .option('--json', 'print the id, status, headers and fields of the reply as JSON')
     .addHelpText('after', EXAMPLES)
@@ -45,10 +47,8 @@ async function send(first: string | undefined, input: string[], flags: Flags): P
   const request = await requestOf(first, input, flags.file)
   const { id, ticket, onBehalfOf, timeout: timeoutMs = 30_000 } = flags
   const client = await connect({ timeoutMs })
-  const interruption = new AbortController()
-  // The error that follows names the id, without which the request could not be resent safely.
-  process.once('SIGINT', () => interruption.abort(new Error('SIGINT')))
-  const options = { id, ticket, onBehalfOf, signal: interruption.signal }
+  // The error after a Ctrl-C names the id, without which the request could not be resent safely.
+  const options = { id, ticket, onBehalfOf, signal: stopSignal() }
   try {
     if (!flags.oneWay) return print(await client.request(request, options), flags)
     const sent = await client.sendRaw(request, options)
@@ -110,9 +110,4 @@ function fromPairs(operation: string, pairs: string[]): RawRequest {
 function requestId(value: string): string {
   if (isName(value)) return value
   throw new InvalidArgumentError('Give 1 to 255 bytes of text.')
-}
-
-function userNumber(value: string): number {
-  if (/^\d{1,15}$/.test(value)) return Number(value)
-  throw new InvalidArgumentError("Give a user's number.")
 }

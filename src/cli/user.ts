@@ -3,6 +3,7 @@ import type { Sql } from '../database/sql.js'
 import { addUser, findLogin, grant, listUsers, revoke, type UserName } from '../operations/users.js'
 import { whole } from '../settings.js'
 import { SetupError } from '../setup-error.js'
+import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
 import { printable, printTable } from './table.js'
 import { withDatabase } from './with-database.js'
@@ -31,7 +32,7 @@ export function define(command: Command): void {
 
   subcommand('add', 'give a broker login its number, before its first request')
     .argument('<login>')
-    .option('--id <number>', 'the number, below 2000000000', whole(0))
+    .option('--id <number>', 'the number, below 2000000000', flag(whole(0)))
     .addOption(new Option('--same-as <login>', 'make both logins one user, to rotate credentials').conflicts('id'))
     .action((login: string, options: { id?: number; sameAs?: string }) =>
       withDatabase(async (pool) => printTable([await addUser(pool, login, options)])),

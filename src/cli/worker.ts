@@ -1,7 +1,9 @@
+import { once } from 'node:events'
 import type { Command } from 'commander'
 import { type SettingName, settings } from '../settings.js'
 import { withSettings } from './setting-flags.js'
 import type { WorkerFlags } from './start-worker.js'
+import { stopSignal } from './stop-signal.js'
 
 /** `reprise worker` */
 export function define(command: Command): void {
@@ -9,11 +11,7 @@ export function define(command: Command): void {
     .option('--app <file>', 'serve the handlers that this TypeScript or JavaScript file exports, not the bundled ones')
     .option('--no-migrate', "leave Reprise's tables as they are")
   withSettings(command, ...(Object.keys(settings) as SettingName[])).action(async (flags: WorkerFlags) => {
-    // A second signal finds no listener, and ends the process at once.
-    const signalled = new Promise<void>((resolve) => {
-      const heard = (): void => resolve(void process.off('SIGINT', heard).off('SIGTERM', heard))
-      process.on('SIGINT', heard).on('SIGTERM', heard)
-    })
+    const signalled = once(stopSignal(), 'abort')
     const { startWorker } = await import('./start-worker.js')
     const worker = await startWorker(flags)
     await signalled

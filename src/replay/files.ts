@@ -49,7 +49,13 @@ export async function readBytes(file: string, most: number): Promise<Buffer> {
   return Buffer.concat(chunks)
 }
 
-const openFile = (file: string): AsyncIterable<Buffer> => (file === '-' ? process.stdin : createReadStream(file))
+async function* openFile(file: string): AsyncGenerator<Buffer> {
+  try {
+    yield* file === '-' ? process.stdin : createReadStream(file)
+  } catch (error) {
+    unreadable(file)(error as NodeJS.ErrnoException)
+  }
+}
 
 /** The lines of a file that are not blank, a chunk's worth at a time. UTF-8, unless a BOM says UTF-16. */
 export async function* readLines(file: string, longest: number): AsyncGenerator<TextLine[]> {

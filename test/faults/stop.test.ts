@@ -52,7 +52,7 @@ describe('stopping', () => {
 
     'a second signal ends the process at once': async (site) => {
       const worker = await busyWorker(site, ['a'])
-      expect(await worker.stop('SIGINT')).to.equal('SIGINT')
+      expect(await worker.stop('SIGINT')).to.equal(130)
       expect(await site.notes()).to.deep.equal([])
     },
 

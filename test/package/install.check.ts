@@ -64,7 +64,7 @@ describe('an installed package', () => {
 
     it('adds an app to a CommonJS project', async () => {
       await run(project, [REPRISE, 'init'])
-      await install(project, 'typeorm', 'pg', 'zod', 'tsx')
+      await install(project, 'typeorm', 'pg', 'zod', 'tsx', 'typescript', '@types/node')
       expect(await run(project, ['npx', 'tsx', '--test', 'handlers.test.ts'])).to.match(/pass 2\b/)
     })
   })

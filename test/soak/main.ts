@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto'
-import { Command, InvalidArgumentError, Option } from 'commander'
+import { Command, Option } from 'commander'
+import { flag } from '../../src/cli/flag.js'
 import { duration, whole } from '../../src/settings.js'
 import { activities } from './activities.js'
 import { DUPLICATES } from './callers.js'
@@ -8,14 +9,6 @@ import { History } from './history.js'
 import { report } from './report.js'
 import { startVictims } from './site.js'
 import { type Plan, soak } from './soak.js'
-
-const flag = (parse: (text: string) => number) => (text: string) => {
-  try {
-    return parse(text)
-  } catch (error) {
-    throw new InvalidArgumentError(`${(error as Error).message}.`)
-  }
-}
 
 const kinds = Object.keys(faults)
 const flags = new Command('npm run soak --')

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 const path = (relative) => fileURLToPath(new URL(`../../${relative}`, import.meta.url))
 
 /** `npm test` builds first and runs the built command, which starts faster. */
-const program =
+export const program =
   process.env.REPRISE_TEST_CLI === 'dist'
     ? [path('dist/src/cli/main.js')]
     : ['--import', import.meta.resolve('tsx'), path('src/cli/main.ts')]
