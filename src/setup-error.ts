@@ -1,3 +1,5 @@
+import { inspect } from 'node:util'
+
 /** Something that the operator must put right. The message says what and how, and holds no password. */
 export class SetupError extends Error {
   override readonly name = 'SetupError'
@@ -6,7 +8,9 @@ export class SetupError extends Error {
 /** An error's text for a log or a terminal. A failed connection to `localhost` has its causes in a list. */
 export function describeError(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return describeError(error.errors[0])
-  return error instanceof Error ? error.message : String(error)
+  // Anything can be thrown, and an error's message can be overwritten with anything.
+  const text = error instanceof Error ? (error.message as unknown) : error
+  return typeof text === 'string' ? text : inspect(text, { depth: 1, breakLength: Infinity })
 }
 
 /** A server's URL without its password or parameters, which may hold one. */

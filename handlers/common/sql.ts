@@ -1,12 +1,3 @@
-/** An array literal, to pass a column of a set as one text parameter. */
-export function arrayOf<T>(items: readonly T[], pick: (item: T) => string | number | boolean | null): string {
-  const elements = items.map((item) => {
-    const value = pick(item)
-    return typeof value === 'string' ? `"${value.replace(/["\\]/g, '\\$&')}"` : `${value}`
-  })
-  return `{${elements.join()}}`
-}
-
 /** SQL for a `timestamptz` as whole milliseconds since 1970, which no session's time zone can change. */
 export const toEpoch = (time: string): string => `(date_part('epoch', ${time}) * 1000)::bigint`
 

@@ -1,5 +1,6 @@
 import type { Sql, TransactionSql } from '../../src/index.js'
-import { arrayOf, asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
+import { arrayOf } from '../../src/index.js'
+import { asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
 import { sweep } from '../common/sweep.js'
 import type { LockKey } from './key.js'
 import type { Lock, LockCommand } from './rules.js'

@@ -4,7 +4,8 @@
 // Transactions lock the tickets that they spend, sorted, and then slots, sorted. While holding a slot they never
 // wait for a ticket. So none deadlock, and a slow handler that holds one ticket delays no other.
 import type { Sql, TransactionSql } from '../../src/index.js'
-import { arrayOf, asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
+import { arrayOf } from '../../src/index.js'
+import { asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
 
 /** A ticket, and whose it is said to be. */
 export interface TicketRef {

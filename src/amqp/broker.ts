@@ -68,7 +68,7 @@ export class Broker {
 }
 
 /** The broker is there, and turns us away: trying again will not help. */
-export class LoginRefused extends SetupError {}
+class LoginRefused extends SetupError {}
 
 function parseNode(url: string): URL {
   const node = URL.parse(url)

@@ -18,6 +18,7 @@ export class Failure extends Error {
     options?: ErrorOptions,
   ) {
     super(message, options)
+    if (typeof code !== 'string') throw new TypeError(`A failure's code must be text, not ${typeof code}`)
   }
 }
 

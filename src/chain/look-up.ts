@@ -1,11 +1,11 @@
 import { FROZEN_MS } from '../database/connection.js'
-import { array, isoTime } from '../database/sql.js'
-import type { Group } from '../engine/group.js'
+import { array, arrayOf, isoTime } from '../database/sql.js'
+import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Job } from '../engine/job.js'
 import type { Operation } from '../engine/operation.js'
 import type { Runtime } from '../engine/runtime.js'
 
-/** A row of the reply table. `body` is null once it has expired. */
+/** A row of the reply table. `body` is null once it has expired, and empty if it is too large for its group. */
 export type Stored = [
   position: string,
   status: string,
@@ -40,7 +40,8 @@ export interface Facts {
 
 /** One statement for a whole group: its stored replies, and in row 0 the operation's state and our settings. */
 export const lookUpSql = (table: string): string => `
-  SELECT k.position, r.status::text, r.fingerprint, ${isoTime('r.processed_at')}, r.xmin::text, r.headers, r.body
+  SELECT k.position, r.status::text, r.fingerprint, ${isoTime('r.processed_at')}, r.xmin::text, r.headers,
+    CASE WHEN octet_length(r.body) > $8 THEN '' ELSE r.body END
   FROM unnest(${array(1, 'text')}, ${array(2, 'text')}, ${array(3, 'bigint')}, ${array(4, 'bigint')})
     WITH ORDINALITY k(id, operation, sender, user_id, position),
   LATERAL (
@@ -72,13 +73,14 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
     connection.query({ text: begin(operation, runtime) }),
     users.size > 0 ? connection.rows<[string]>(RIGHTS, [[...users]]) : [],
     connection.rows<Stored | State>(runtime.statements.lookUp, [
-      keyed.map((job) => job.request.id!),
-      keyed.map((job) => job.request.operation),
-      keyed.map((job) => job.request.sender),
-      keyed.map((job) => job.request.user),
+      arrayOf(keyed, (job) => job.request.id!),
+      arrayOf(keyed, (job) => job.request.operation),
+      arrayOf(keyed, (job) => job.request.sender),
+      arrayOf(keyed, (job) => job.request.user),
       operation?.name ?? null,
       keyed.length > 0,
       turn.lockTimeoutMs,
+      Math.floor(MOST_REPLY_BYTES / jobs.length),
     ]),
   ])
   const [, pause, now, parked, xid, pid] = rows.find((row) => row[0] === '0') as State
@@ -87,6 +89,7 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
     connection.lose(new Error('The database is read-only'))
     throw connection.transient
   }
+  if (rows.some((row) => row[6] === '')) throw new RangeError('The stored replies are too large for one group')
   group.xid = xid
   group.pid = pid
   const stored = new Map<Job, Stored>()

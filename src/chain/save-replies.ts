@@ -1,6 +1,6 @@
-import { array, DURABLY, isoTime } from '../database/sql.js'
+import { array, arrayOf, DURABLY, isoTime } from '../database/sql.js'
 import { sqlState } from '../database/sql-errors.js'
-import type { Group } from '../engine/group.js'
+import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Runtime } from '../engine/runtime.js'
 import { storeMessages } from '../outbox/message.js'
 
@@ -22,25 +22,31 @@ export const saveSql = (table: string): string => `
   )
   SELECT ${isoTime('now')} FROM clock`
 
+const bytesOf = (items: readonly { body: string | Buffer | undefined }[]): number =>
+  items.reduce((bytes, { body }) => bytes + (body?.length ?? 0), 0)
+
 /** Stores the replies and the outbox, and commits, in one round trip. Returns when they were stored, if any were. */
 export async function saveAndCommit(group: Group, runtime: Runtime): Promise<string | undefined> {
   const { connection, runs, operation } = group
   if (connection.doomed) throw connection.doomed
-  group.enter('commit')
   const messages = runs.flatMap((run) => run.messages ?? [])
+  if (runs.length > 1 && bytesOf(runs) + bytesOf(messages) > MOST_REPLY_BYTES) {
+    throw new RangeError('The replies are too large for one group')
+  }
+  group.enter('commit')
   if (messages.length > 0) storeMessages(connection, operation!.name, messages)
   const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined)
   const saving =
     replies.length > 0
       ? connection.rows<[string]>(runtime.statements.save, [
-          replies.map((run) => run.job.request.id!),
-          replies.map((run) => run.job.request.operation),
-          replies.map((run) => run.job.request.sender),
-          replies.map((run) => run.job.request.user),
-          replies.map((run) => run.failure?.status ?? 200),
-          replies.map((run) => run.job.fingerprint),
-          replies.map((run) => (run.headers ? JSON.stringify(run.headers) : null)),
-          replies.map((run) => run.body!),
+          arrayOf(replies, (run) => run.job.request.id!),
+          arrayOf(replies, (run) => run.job.request.operation),
+          arrayOf(replies, (run) => run.job.request.sender),
+          arrayOf(replies, (run) => run.job.request.user),
+          arrayOf(replies, (run) => run.failure?.status ?? 200),
+          arrayOf(replies, (run) => run.job.fingerprint),
+          arrayOf(replies, (run) => (run.headers ? JSON.stringify(run.headers) : null)),
+          arrayOf(replies, (run) => run.body!),
         ])
       : undefined
   // Without replies nothing was written, and a rollback does not wait for the disk.
@@ -49,6 +55,7 @@ export async function saveAndCommit(group: Group, runtime: Runtime): Promise<str
   const [saved, ended] = await Promise.allSettled([saving, connection.query({ text: end })])
   if (saved.status === 'rejected') throw sqlState(saved.reason) === '23505' ? new AlreadyStored() : saved.reason
   if (ended.status === 'rejected') throw ended.reason
-  if (ended.value.command !== end || connection.doomed) throw new Error('PostgreSQL rolled the transaction back')
+  if (ended.value.command !== end || connection.doomed)
+    throw connection.doomed ?? new Error('PostgreSQL rolled the transaction back')
   return saved.value?.[0]![0]
 }

@@ -3,7 +3,6 @@ import type pg from 'pg'
 import type { EntityManager, QueryRunner } from 'typeorm'
 import type { Connection } from '../database/connection.js'
 import type { Parameter } from '../database/sql.js'
-import { sqlState } from '../database/sql-errors.js'
 import type { Runtime } from '../engine/runtime.js'
 import { errorFields } from '../logger.js'
 import type { TransactionContext, TransactionSql } from './context.js'
@@ -94,8 +93,6 @@ export class Scope {
     try {
       return await this.connection.query(config, threshold)
     } catch (error) {
-      // An error on the client, such as a value that cannot be serialised, aborts nothing by itself.
-      if (!sqlState(error)) this.#misuse ??= error as Error
       throw disowned(error as Error)
     } finally {
       if (--this.#running === 0) this.#onIdle?.()

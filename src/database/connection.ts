@@ -31,13 +31,14 @@ export class Connection {
   transient: unknown
   /** The error that has aborted the transaction, until a rollback to a savepoint. */
   aborted: unknown
-  /** The first error of a statement that nobody waited for. The transaction must not commit. */
+  /** The first error of a statement that nobody waited for, or that never left. The transaction must not commit. */
   doomed: unknown
   /** When a statement was last sent. */
   usedAt = performance.now()
   /** `COMMIT` is on its way. A cancel could now cut short the wait for a synchronous standby, and let it count. */
   committing = false
   #lost = false
+  #spoiled = false
   #released = false
   #pending = 0
   #tail: Promise<unknown> = Promise.resolve()
@@ -59,6 +60,11 @@ export class Connection {
   /** Whether the server is gone. After a `COMMIT` was sent, the outcome is then unknown. */
   get lost(): boolean {
     return this.#lost
+  }
+
+  /** It rises for as long as an answer is arriving. */
+  get bytesRead(): number {
+    return this.#socket.bytesRead
   }
 
   /** Whether it has probably been lost with others, though it does not know. */
@@ -117,7 +123,7 @@ export class Connection {
 
   /** Gives the connection back, which must be outside any transaction. */
   release(): void {
-    if (this.#lost) return this.discard()
+    if (this.#lost || this.#spoiled) return this.discard()
     if (this.#released) return
     this.#released = true
     this.lease.client.off('error', this.lose)
@@ -157,12 +163,23 @@ export class Connection {
         this.#socket.cork()
         process.nextTick(() => this.#socket.uncork())
       }
-      this.lease.client.query(config, answer)
+      // A statement that failed on the client has aborted nothing, and the server would commit the rest.
+      if (config.text === 'COMMIT' && this.doomed) config.text = 'ROLLBACK'
+      try {
+        this.lease.client.query(config, answer)
+      } catch (error) {
+        answer(error as Error)
+      }
     })
   }
 
   #note(error: Error, { name, text }: pg.QueryConfig): Error {
-    if (!sqlState(error)) return error
+    if (!sqlState(error)) {
+      this.doomed ??= error
+      // pg now takes the statement for prepared, and the server does not.
+      this.#spoiled ||= name !== undefined
+      return error
+    }
     this.aborted ??= error
     if (isFatal(error)) this.lose(error)
     else if (isConflict(error) || (name && this.lease.names.blame(text, error))) this.transient ??= error

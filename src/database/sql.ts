@@ -15,6 +15,18 @@ export const milliseconds = (expression: string): string => `(${expression}::flo
 /** Any text in a form that PostgreSQL can hold, for columns that only describe. */
 export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '\uFFFD')
 
+/** One column of a set as an array literal, to pass as a parameter. It is several times faster than an array. */
+export function arrayOf<T>(items: readonly T[], pick: (item: T) => Scalar): string {
+  let elements = ''
+  for (const item of items) {
+    const value = pick(item)
+    if (typeof value !== 'string') elements += `,${value}`
+    else if (value.includes('\\')) elements += `,"${value.replace(/["\\]/g, '\\$&')}"`
+    else elements += `,"${value.includes('"') ? value.replaceAll('"', '\\"') : value}"`
+  }
+  return `{${elements.slice(1)}}`
+}
+
 /** SQL for an array parameter whose length the planner cannot see, so that it keeps one plan and not one per call. */
 export const array = (parameter: number, type: string): string => `(SELECT $${parameter}::${type}[])`
 

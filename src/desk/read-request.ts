@@ -2,7 +2,7 @@ import { asFailure, badRequest, Failure, tooLarge } from '../chain/failure.js'
 import { codecFor } from '../codecs/index.js'
 import { Job } from '../engine/job.js'
 import type { Runtime } from '../engine/runtime.js'
-import { headerText } from '../protocol/headers.js'
+import { cutDeepHeaders, headerText, MOST_HEADER_DEPTH } from '../protocol/headers.js'
 import { isMangled, type Properties, SHORT_STRING_BYTES } from '../protocol/message.js'
 import type { Submission } from './submission.js'
 
@@ -52,6 +52,7 @@ export function readRequest(submission: Submission, runtime: Runtime): Reading {
       throw new Failure(401, 'unauthenticated', 'Set the userId property to your broker login.')
     }
     readDelegation(job, headerText(headers[names.onBehalfOf]), names.onBehalfOf)
+    if (cutDeepHeaders(headers)) throw tooLarge(`The headers are nested more than ${MOST_HEADER_DEPTH} levels deep.`)
     if (content.length > runtime.maxBodyBytes) {
       throw tooLarge(`The body has ${content.length} bytes, and the limit is ${runtime.maxBodyBytes}.`)
     }

@@ -32,7 +32,7 @@ export async function attempt(group: Group, runtime: Runtime, ends: Ends): Promi
     if (!outcome) {
       blame(job, failure!)
       ends.putBack([job])
-    } else if (failure && job.operation?.onFailure) hooked.push([job, outcome])
+    } else if (failure && failure.code !== 'parked' && job.operation?.onFailure) hooked.push([job, outcome])
     else ends.settle(job, outcome)
   }
   for (const [job, outcome] of hooked) {

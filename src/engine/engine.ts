@@ -71,9 +71,9 @@ export class Engine {
       for (const { xid, scope } of job.doubts) scope?.announce(xid === job.storedBy ? 'Commit' : 'Rollback')
     this.onSettled(job, outcome)
     if (state === 'arriving') this.#intake.advance(job)
-    else if (state !== 'arrived' && state !== 'copy') {
+    else if (state !== 'arrived') {
       this.#scheduler.remove(job)
-      this.#intake.leave(job, outcome)
+      if (state !== 'copy') this.#intake.leave(job, outcome)
     }
     this.#dispatchSoon()
     if (this.#jobs.size === 0) this.#onDrained?.()

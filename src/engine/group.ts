@@ -8,6 +8,8 @@ import type { Turn } from './scheduler.js'
 
 /** A transaction that takes longer is slow: others start beside it, and it hands back the jobs it has not begun. */
 export const SLOW_MS = 100
+/** A group whose replies and messages have more bytes than this is split. */
+export const MOST_REPLY_BYTES = 32 * 1024 * 1024
 const PING_MS = FROZEN_MS / 4
 /** A connection that is silent for this long is given up during the resend check, and later on is looked into. */
 const SILENT_MS = 5000
@@ -48,6 +50,8 @@ export class Group {
   readonly interrupted: Promise<never>
   #interrupt!: (reason: Error) => void
   #watchedAt = this.startedAt
+  #bytesRead = 0
+  #checked = false
   /** Silence before this time does not count: it has been looked into, or we were too busy to listen. */
   #listeningSince = this.startedAt
 
@@ -68,7 +72,6 @@ export class Group {
   get jobs(): Job[] {
     return this.#checked ? this.runs.map((run) => run.job) : this.turn.jobs
   }
-  #checked = false
 
   /** Ends the lookup: some jobs have their outcome, and the others go on. */
   proceed(answered: readonly (readonly [Job, Outcome])[], runs: Run[]): void {
@@ -100,7 +103,8 @@ export class Group {
   /** Checks the clocks. The engine calls it many times a second. */
   watch(now: number): void {
     const { connection, current } = this
-    if (now - this.#watchedAt > SILENT_MS / 5) this.#listeningSince = now
+    if (now - this.#watchedAt > SILENT_MS / 5 || connection.bytesRead !== this.#bytesRead) this.#listeningSince = now
+    this.#bytesRead = connection.bytesRead
     this.#watchedAt = now
     const silent = connection.busy && now - Math.max(connection.usedAt, this.#listeningSince) > SILENT_MS
     if (this.phase === 'over') {

@@ -37,19 +37,21 @@ export class Intake {
       const bothFail = outcome?.failure?.code === 'internal' && !copy.fault && !copy.oneWay && !job.oneWay
       if (same && outcome?.processedAt) this.settle(copy, { ...outcome, replayed: true })
       else if (same && bothFail) this.settle(copy, outcome)
-      else this.#admit(copy)
+      else if (!this.#follows(copy)) this.scheduler.putBack([copy])
     }
   }
 
   #admit(job: Job): void {
-    const first = job.key === undefined ? undefined : this.#firstCopies.get(job.key)
-    if (first) {
-      job.state = 'copy'
-      ;(first.copies ??= []).push(job)
-      return
-    }
-    if (job.key !== undefined) this.#firstCopies.set(job.key, job)
-    this.scheduler.add(job)
+    this.scheduler.add(job, this.#follows(job) ? 'copy' : 'waiting')
+  }
+
+  /** Makes a job wait for an earlier copy of its request, if there is one. Otherwise it is the first from now on. */
+  #follows(job: Job): boolean {
+    if (job.key === undefined) return false
+    const first = this.#firstCopies.get(job.key)
+    if (first) (first.copies ??= []).push(job)
+    else this.#firstCopies.set(job.key, job)
+    return first !== undefined
   }
 }
 

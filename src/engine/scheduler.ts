@@ -48,15 +48,15 @@ export class Scheduler {
     return this.#running < this.slots && !this.#rota.some((lane) => lane.hasWork)
   }
 
-  /** Puts a new job behind the others of its ordering key. */
-  add(job: Job): void {
-    job.state = 'waiting'
+  /** Puts a new job behind the others of its ordering key. A copy only keeps its place there, until it is put back. */
+  add(job: Job, state: 'waiting' | 'copy' = 'waiting'): void {
+    job.state = state
     if (job.orderingKey !== undefined) {
       job.before = this.#lastOfKey.get(job.orderingKey)
       if (job.before) job.before.after = job
       this.#lastOfKey.set(job.orderingKey, job)
     }
-    if (!job.before) this.#laneOf(job).ready.push(job)
+    if (!job.before && state === 'waiting') this.#laneOf(job).ready.push(job)
   }
 
   /** Takes jobs back from a group, ahead of those that have not run yet. */
@@ -93,7 +93,8 @@ export class Scheduler {
     const patient = !asSet && this.#patient < this.#mostPatient
     let lockTimeoutMs = patient ? PATIENT_MS : asSet && first.limit < Infinity ? SPLIT_MS : HASTY_MS
     if (lane === this.#contended) {
-      lockTimeoutMs = Math.max(SPLIT_MS, Math.round(PATIENT_MS / (1 + lane.ready.length / this.#mostPatient)))
+      const share = Math.round(PATIENT_MS / (1 + lane.ready.length / this.#mostPatient))
+      lockTimeoutMs = Math.max(SPLIT_MS, patient ? share : 0)
     }
     this.#running++
     lane.brisk++
@@ -118,8 +119,11 @@ export class Scheduler {
   #nextLane(): Lane | undefined {
     if (this.#alone.hasWork) return this.#running === 0 ? this.#alone : undefined
     const index = this.#rota.findIndex((lane) => lane.hasWork && lane.hasRoom)
-    // With a single connection, waiting for locks must give way to other work.
-    const mayWait = this.#patient < this.#mostPatient && (this.slots > 1 || index < 0)
+    // The patient places may all be held by handlers that are merely slow, so one brief turn is always allowed.
+    // The last connection goes to other work, if there is any.
+    const hasPlace = this.#patient < this.#mostPatient
+    const spare = index < 0 || this.slots - this.#running > 1 || (hasPlace && this.slots > 1)
+    const mayWait = spare && (hasPlace || this.#contended.brisk === 0)
     if (mayWait && this.#contended.hasWork) return this.#contended
     if (index < 0) return undefined
     this.#rota.push(...this.#rota.splice(index, 1))

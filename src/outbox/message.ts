@@ -3,7 +3,7 @@ import { propagation } from '@opentelemetry/api'
 import type { PublishOptions } from '../chain/context.js'
 import { toJson } from '../codecs/index.js'
 import type { Connection } from '../database/connection.js'
-import { array, packed } from '../database/sql.js'
+import { array, arrayOf, packed } from '../database/sql.js'
 import type { Job } from '../engine/job.js'
 import type { Properties } from '../protocol/message.js'
 import { checkHeaders, checkName, checkSize } from '../protocol/sendable.js'
@@ -44,10 +44,10 @@ const STORE = `
 export function storeMessages(connection: Connection, operation: string, messages: readonly OutboxMessage[]): void {
   connection.later(STORE, [
     operation,
-    messages.map((message) => message.messageId),
-    messages.map((message) => message.exchange),
-    messages.map((message) => message.routingKey),
-    messages.map((message) => message.properties),
+    arrayOf(messages, (message) => message.messageId),
+    arrayOf(messages, (message) => message.exchange),
+    arrayOf(messages, (message) => message.routingKey),
+    arrayOf(messages, (message) => message.properties),
     ...packed(messages.map((message) => message.body)),
   ])
 }

@@ -27,3 +27,18 @@ export function headerText(value: unknown): string | undefined {
   if (typeof value === 'string') return value
   return Buffer.isBuffer(value) ? value.toString() : JSON.stringify(value)
 }
+
+/** The deepest nesting of tables and arrays in a request's headers. */
+export const MOST_HEADER_DEPTH = 32
+
+/** Whether headers are nested too deeply. They are cut just past the limit, so that nothing overflows its stack on them. */
+export function cutDeepHeaders(table: object | undefined, depth = 1): boolean {
+  let tooDeep = depth > MOST_HEADER_DEPTH
+  for (const name in table) {
+    const value: unknown = Reflect.get(table, name)
+    if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) continue
+    if (depth > MOST_HEADER_DEPTH) Reflect.set(table, name, null)
+    else tooDeep = cutDeepHeaders(value, depth + 1) || tooDeep
+  }
+  return tooDeep
+}

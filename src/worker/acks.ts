@@ -2,7 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { Channel, Message } from 'amqplib'
 
 /** How long finished deliveries wait for an earlier one, before they are acknowledged one by one. */
-const STRAGGLE_MS = 10
+const STRAGGLE_MS = 25
 /** amqplib writes a frame a turn of the event loop after it is given one. */
 const LEAVING_MS = 2
 
@@ -93,7 +93,10 @@ export class Acks {
       this.#unacknowledged.delete((last = tag))
       this.#finished--
     }
-    if (last > 0) this.#send(() => this.channel.ack(tagged(last), true))
+    if (last > 0) {
+      this.#send(() => this.channel.ack(tagged(last), true))
+      this.#straggling?.refresh()
+    }
     if (this.#finished > 0) this.#straggling ??= setTimeout(() => this.flush(), STRAGGLE_MS)
     else if (this.#straggling) this.flush()
   }

@@ -68,7 +68,6 @@ export class Dispatcher implements Recipient, Office {
     }
     acknowledged.then(handedOver, handedOver)
     errand.gate = this.#handingOver = acknowledged
-    errand.repeated = true
     this.desk.submit(errand)
   }
 
@@ -76,7 +75,7 @@ export class Dispatcher implements Recipient, Office {
   resume({ id, queue, message, attempts, crashes, paused }: Claimed): void {
     const errand = this.#errand(message, queue, new InTable(id, this.room, { attempts, paused }))
     errand.attempts = attempts
-    errand.repeated = errand.resumed = true
+    errand.resumed = true
     errand.alone = crashes === LAST_CHANCE
     if (crashes > LAST_CHANCE) errand.fault = parked()
     this.desk.submit(errand)

@@ -34,8 +34,6 @@ export class Errand implements Submission {
   alone = false
   /** Where it was delivered, unless it came from the waiting table. */
   subscription: Subscription | undefined
-  /** An earlier delivery may have committed, and ended before its entry in the journal. */
-  repeated = false
   /** How often it has failed before. */
   attempts = 0
 
@@ -58,10 +56,10 @@ export class Errand implements Submission {
     )
   }
 
-  /** What must be on disk before anyone hears of the outcome. */
-  #record(job: Job, { processedAt, replayed, status }: Outcome): Promise<void> | undefined {
+  /** What must be on disk before anyone hears of it. A replay too: the run that committed may never have learnt so. */
+  #record(job: Job, { processedAt, status }: Outcome): Promise<void> | undefined {
     const { journal, runtime } = this.office
-    if (!journal || !processedAt || status === 410 || (replayed && !this.repeated)) return undefined
+    if (!journal || !processedAt || status === 410) return undefined
     const { id, operation, login, sender, user, ticket } = job.request
     const entry = { message: this.message, id: id!, operation, login, sender, user, ticket, status, processedAt }
     return runtime.database.persist('write the journal', () => journal.append(entry))

@@ -1,6 +1,7 @@
 import type { Channel, ConsumeMessage } from 'amqplib'
 import type { Session } from '../amqp/link.js'
 import { within } from '../within.js'
+import { cutDeepHeaders } from '../protocol/headers.js'
 import { Acks } from './acks.js'
 import { bytesOf, type HeldBytes, unpinned } from './held-bytes.js'
 import { Window } from './window.js'
@@ -126,6 +127,7 @@ export class Subscription {
     this.#onDelivery?.()
     if (this.#stopped) return
     message.content = unpinned(message.content)
+    cutDeepHeaders(message.properties.headers)
     const bytes = bytesOf(message)
     this.#window.delivered(this.#acks.outstanding, bytes)
     this.options.held.add(bytes)
