@@ -38,12 +38,17 @@ export interface Facts {
   readonly hasRight: (user: number, right: string) => boolean
 }
 
-/** One statement for a whole group: its stored replies, and in row 0 the operation's state and our settings. */
+/**
+ * One statement for a whole group: its stored replies, and in row 0 the operation's state and our settings.
+ * The positions are hidden from the planner, which would otherwise make a plan for each size of group.
+ */
 export const lookUpSql = (table: string): string => `
   SELECT k.position, r.status::text, r.fingerprint, ${isoTime('r.processed_at')}, r.xmin::text, r.headers,
     CASE WHEN octet_length(r.body) > $8 THEN '' ELSE r.body END
-  FROM unnest(${array(1, 'text')}, ${array(2, 'text')}, ${array(3, 'bigint')}, ${array(4, 'bigint')})
-    WITH ORDINALITY k(id, operation, sender, user_id, position),
+  FROM (
+    SELECT unnest($1::text[]) AS id, unnest($2::text[]) AS operation, unnest($3::bigint[]) AS sender,
+      unnest($4::bigint[]) AS user_id, unnest(${array(9, 'int')}) AS position
+  ) k,
   LATERAL (
     SELECT xmin, * FROM ${table}
     WHERE request_id = k.id AND operation = k.operation AND sender = k.sender AND user_id = k.user_id LIMIT 1
@@ -81,6 +86,7 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
       keyed.length > 0,
       turn.lockTimeoutMs,
       Math.floor(MOST_REPLY_BYTES / jobs.length),
+      arrayOf(keyed, (_, index) => index + 1),
     ]),
   ])
   const [, pause, now, parked, xid, pid] = rows.find((row) => row[0] === '0') as State

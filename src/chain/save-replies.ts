@@ -1,26 +1,24 @@
-import { array, arrayOf, DURABLY, isoTime } from '../database/sql.js'
+import { arrayOf, DURABLY, isoTime } from '../database/sql.js'
 import { sqlState } from '../database/sql-errors.js'
 import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Runtime } from '../engine/runtime.js'
 import { storeMessages } from '../outbox/message.js'
+import type { Run } from './run.js'
 
 /** Another worker has committed one of the group's requests. That is nobody's failure. */
 export class AlreadyStored extends Error {}
 
-/**
- * A plain INSERT, so that of two runs of one request only one can commit. It goes in key order, so that two groups
- * with several requests in common do not deadlock.
- */
+/** A plain INSERT, so that of two runs of one request only one can commit. */
 export const saveSql = (table: string): string => `
-  WITH clock AS MATERIALIZED (SELECT clock_timestamp() AS now WHERE ${DURABLY}),
-  saved AS (
+  WITH saved AS (
     INSERT INTO ${table} (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
-    SELECT *, (SELECT now FROM clock)
-    FROM unnest(${array(1, 'text')}, ${array(2, 'text')}, ${array(3, 'bigint')}, ${array(4, 'bigint')},
-      ${array(5, 'smallint')}, ${array(6, 'text')}, ${array(7, 'text')}, ${array(8, 'text')}) r(id, operation, sender, user_id)
-    ORDER BY id COLLATE "C", operation COLLATE "C", sender, user_id
+    SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::bigint[]),
+      unnest($5::smallint[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), statement_timestamp()
   )
-  SELECT ${isoTime('now')} FROM clock`
+  SELECT ${isoTime('statement_timestamp()')} WHERE ${DURABLY}`
+
+/** The one order in which all workers save, so that two groups with several requests in common do not deadlock. */
+const byKey = (a: Run, b: Run): number => (a.job.key! < b.job.key! ? -1 : 1)
 
 const bytesOf = (items: readonly { body: string | Buffer | undefined }[]): number =>
   items.reduce((bytes, { body }) => bytes + (body?.length ?? 0), 0)
@@ -35,7 +33,7 @@ export async function saveAndCommit(group: Group, runtime: Runtime): Promise<str
   }
   group.enter('commit')
   if (messages.length > 0) storeMessages(connection, operation!.name, messages)
-  const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined)
+  const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined).sort(byKey)
   const saving =
     replies.length > 0
       ? connection.rows<[string]>(runtime.statements.save, [

@@ -16,10 +16,10 @@ export const milliseconds = (expression: string): string => `(${expression}::flo
 export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '\uFFFD')
 
 /** One column of a set as an array literal, to pass as a parameter. It is several times faster than an array. */
-export function arrayOf<T>(items: readonly T[], pick: (item: T) => Scalar): string {
+export function arrayOf<T>(items: readonly T[], pick: (item: T, index: number) => Scalar): string {
   let elements = ''
-  for (const item of items) {
-    const value = pick(item)
+  for (let index = 0; index < items.length; index++) {
+    const value = pick(items[index]!, index)
     if (typeof value !== 'string') elements += `,${value}`
     else if (value.includes('\\')) elements += `,"${value.replace(/["\\]/g, '\\$&')}"`
     else elements += `,"${value.includes('"') ? value.replaceAll('"', '\\"') : value}"`

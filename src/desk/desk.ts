@@ -104,7 +104,7 @@ function prepare({ job, value }: Reading, sender: number, turnedAway: Failure | 
   request.sender = sender
   if (!job.delegated) request.user = sender
   if (!turnedAway && !operation?.definition.readOnly) {
-    job.key = `${sender}\0${request.user}\0${request.operation}\0${request.id}`
+    job.key = [request.id, request.operation, sender, request.user].join('\0')
   }
   job.fault = turnedAway ?? origin.fault ?? job.fault
   return job.fault ? undefined : checkInput(job, value)

@@ -49,7 +49,8 @@ export async function check(
       throw new SetupError(`Stopped checking after ${problems} broken lines. Nothing was sent.`)
     }
     if (line?.recorded) senders.set(line.recorded.login, line.recorded.sender)
-    if (line) spool.add(line, line.recorded && microseconds(line.recorded.time))
+    // A group's requests share one time, and only the lines of its own worker have their order.
+    if (line) spool.add(line, line.recorded && microseconds(line.recorded.time) + (line.recorded.replayed ? 0.5 : 0))
   }
 
   for (const file of files) {

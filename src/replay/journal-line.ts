@@ -14,6 +14,8 @@ export interface JournalEntry {
   user: number
   ticket: string | undefined
   status: number
+  /** Another copy's run committed, and probably has a line of its own. */
+  replayed?: boolean
   /** ISO 8601 with microseconds, taken just before the commit. */
   processedAt: string
 }
@@ -31,6 +33,7 @@ export function journalLine(entry: JournalEntry): string {
     senderId: entry.sender,
     onBehalfOf: entry.user === entry.sender ? undefined : entry.user,
     status: entry.status,
+    replayed: entry.replayed || undefined,
     id: entry.id,
     operation: entry.operation,
     ticket: entry.ticket,

@@ -4,6 +4,8 @@ export interface Recorded {
   login: string
   sender: number
   status: number
+  /** The line is a resend's, and not that of the run that committed. */
+  replayed?: boolean | undefined
   /** The message's own, in seconds. */
   timestamp: number | undefined
   fingerprint: string

@@ -33,6 +33,7 @@ const schema = z.strictObject({
   time: z.iso.datetime().optional(),
   sender: z.string().min(1).optional(),
   senderId: user.optional(),
+  replayed: z.boolean().optional(),
   status: z.int().min(200).max(499).optional(),
   timestamp: z.number().optional(),
   headers: z.record(z.string(), z.unknown()).optional(),

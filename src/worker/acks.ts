@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, Message } from 'amqplib'
 
+/** A quorum queue writes each acknowledgement to disk, however many deliveries it covers, so they are gathered. */
+const GATHER_MS = 10
 /** How long finished deliveries wait for an earlier one, before they are acknowledged one by one. */
 const STRAGGLE_MS = 25
 /** amqplib writes a frame a turn of the event loop after it is given one. */
@@ -11,7 +13,8 @@ export class Acks {
   /** Whether each is finished, in the order of delivery. */
   readonly #unacknowledged = new Map<number, boolean>()
   #finished = 0
-  #flushing = false
+  #gathered = 0
+  #gathering: NodeJS.Timeout | undefined
   #straggling: NodeJS.Timeout | undefined
   #leaving: Promise<void> | undefined
   #holding = false
@@ -34,12 +37,12 @@ export class Acks {
     this.#unacknowledged.set(tag, false)
   }
 
-  ack(tag: number): void {
+  /** @param batch How many may be finished before they are acknowledged without further delay. */
+  ack(tag: number, batch = 1): void {
     this.#unacknowledged.set(tag, true)
     this.#finished++
-    if (this.#flushing) return
-    this.#flushing = true
-    process.nextTick(() => this.#ackLeading())
+    this.#gathering ??= setTimeout(() => this.#ackLeading(), GATHER_MS)
+    if (++this.#gathered === batch) process.nextTick(() => this.#ackLeading())
   }
 
   /** Acknowledges without waiting for earlier deliveries, and resolves once that is written. */
@@ -73,6 +76,7 @@ export class Acks {
 
   /** Sends every acknowledgement that is due. */
   flush(): void {
+    this.#sendLeading()
     clearTimeout(this.#straggling)
     this.#straggling = undefined
     for (const [tag, finished] of this.#unacknowledged) {
@@ -85,20 +89,25 @@ export class Acks {
   }
 
   #ackLeading(): void {
-    this.#flushing = false
+    clearTimeout(this.#gathering)
+    this.#gathering = undefined
+    this.#gathered = 0
     if (this.#holding) return
+    if (this.#sendLeading()) this.#straggling?.refresh()
+    if (this.#finished > 0) this.#straggling ??= setTimeout(() => this.flush(), STRAGGLE_MS)
+    else if (this.#straggling) this.flush()
+  }
+
+  /** Acknowledges, with one frame, all up to the first that is not finished. Returns whether there were any. */
+  #sendLeading(): boolean {
     let last = 0
     for (const [tag, finished] of this.#unacknowledged) {
       if (!finished) break
       this.#unacknowledged.delete((last = tag))
       this.#finished--
     }
-    if (last > 0) {
-      this.#send(() => this.channel.ack(tagged(last), true))
-      this.#straggling?.refresh()
-    }
-    if (this.#finished > 0) this.#straggling ??= setTimeout(() => this.flush(), STRAGGLE_MS)
-    else if (this.#straggling) this.flush()
+    if (last > 0) this.#send(() => this.channel.ack(tagged(last), true))
+    return last > 0
   }
 
   #send(frame: () => void): void {

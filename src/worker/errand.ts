@@ -57,11 +57,11 @@ export class Errand implements Submission {
   }
 
   /** What must be on disk before anyone hears of it. A replay too: the run that committed may never have learnt so. */
-  #record(job: Job, { processedAt, status }: Outcome): Promise<void> | undefined {
+  #record(job: Job, { processedAt, status, replayed }: Outcome): Promise<void> | undefined {
     const { journal, runtime } = this.office
     if (!journal || !processedAt || status === 410) return undefined
     const { id, operation, login, sender, user, ticket } = job.request
-    const entry = { message: this.message, id: id!, operation, login, sender, user, ticket, status, processedAt }
+    const entry = { message: this.message, id: id!, operation, login, sender, user, ticket, status, replayed, processedAt }
     return runtime.database.persist('write the journal', () => journal.append(entry))
   }
 

@@ -75,7 +75,7 @@ export class Subscription {
   }
 
   ack(message: ConsumeMessage): void {
-    this.#acks.ack(message.fields.deliveryTag)
+    this.#acks.ack(message.fields.deliveryTag, Math.ceil(this.#prefetch / 8))
     this.options.held.remove(bytesOf(message))
     if (this.#window.finished()) this.#change()
   }

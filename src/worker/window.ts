@@ -25,7 +25,7 @@ export class Window {
   finished(): boolean {
     if (++this.#finished < this.size || !this.#filled) return false
     const fits = this.#fitting()
-    return this.#resize(fits >= this.size * 2 ? Math.min(fits, this.size * 8) : this.size)
+    return this.#resize(fits >= this.size * 2 ? Math.min(fits, this.size * 16) : this.size)
   }
 
   /**
