@@ -3,6 +3,7 @@ import { TextDecoder } from '@exodus/bytes/encoding.js'
 import { getEncoding } from 'encoding-sniffer/sniffer'
 import { badRequest } from '../chain/failure.js'
 
+const decoders = new Map<string, InstanceType<typeof TextDecoder>>()
 const charsetParameter = /;\s*charset\s*=\s*"?([^\s";]+)/i
 
 /** Whether a character code is white space, which XML and JSON define alike. */
@@ -27,7 +28,8 @@ export function xmlText(bytes: Uint8Array, contentType?: string): string {
     defaultEncoding: 'utf-8',
   })
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes)
+    if (!decoders.has(encoding)) decoders.set(encoding, new TextDecoder(encoding, { fatal: true }))
+    return decoders.get(encoding)!.decode(bytes)
   } catch {
     throw badRequest(
       `The body is not valid ${encoding}. Send UTF-8, or name the encoding in the charset parameter of contentType or in an XML declaration.`,

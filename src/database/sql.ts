@@ -15,16 +15,12 @@ export const milliseconds = (expression: string): string => `(${expression}::flo
 /** Any text in a form that PostgreSQL can hold, for columns that only describe. */
 export const storable = (text: string): string => text.toWellFormed().replaceAll('\0', '\uFFFD')
 
-/** One column of a set as an array literal, to pass as a parameter. It is several times faster than an array. */
-export function arrayOf<T>(items: readonly T[], pick: (item: T, index: number) => Scalar): string {
-  let elements = ''
-  for (let index = 0; index < items.length; index++) {
-    const value = pick(items[index]!, index)
-    if (typeof value !== 'string') elements += `,${value}`
-    else if (value.includes('\\')) elements += `,"${value.replace(/["\\]/g, '\\$&')}"`
-    else elements += `,"${value.includes('"') ? value.replaceAll('"', '\\"') : value}"`
-  }
-  return `{${elements.slice(1)}}`
+/** One column of a set, as an array parameter that pg can send several times faster than a plain array. */
+export function arrayOf<T>(items: readonly T[], pick: (item: T, index: number) => Scalar): Parameter {
+  const values = items.map(pick)
+  const json = JSON.stringify(values)
+  // JSON and an array literal escape quotes and backslashes alike, and nothing else.
+  return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`
 }
 
 /** SQL for an array parameter whose length the planner cannot see, so that it keeps one plan and not one per call. */

@@ -17,6 +17,7 @@ const SENT: Fate = { kind: 'sent' }
 export class ReplyChannel {
   #open = true
   #closedBy: string | undefined
+  #lastHeaders: Reply['headers'] = {}
 
   private constructor(
     readonly channel: ConfirmChannel,
@@ -51,7 +52,7 @@ export class ReplyChannel {
     const options = {
       correlationId: echo && !isMangled(echo) ? echo : undefined,
       contentType: reply.contentType,
-      headers: reply.headers,
+      headers: this.#shared(reply.headers),
       persistent: true,
       // Up to RabbitMQ 4.1, every mandatory direct reply is reported as returned.
       mandatory: !to.startsWith(DIRECT_REPLY_TO),
@@ -62,6 +63,17 @@ export class ReplyChannel {
       if (error instanceof Error && error.name === 'IllegalOperationError') done({ kind: 'lost' })
       else done({ kind: 'refused', reason: `The reply cannot be sent: ${String(error)}` })
     }
+  }
+
+  /**
+   * amqplib makes a prototype of each object of headers, which is slow in V8 for an object that it has not seen.
+   * The replies of a group mostly have equal headers, so they can share one.
+   */
+  #shared(headers: Reply['headers']): Reply['headers'] {
+    const last = this.#lastHeaders
+    const names = Object.keys(headers)
+    const equal = names.length === Object.keys(last).length && names.every((name) => headers[name] === last[name])
+    return equal ? last : (this.#lastHeaders = headers)
   }
 
   #failure(): Fate {
