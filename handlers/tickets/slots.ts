@@ -4,7 +4,7 @@
 // Transactions lock the tickets that they spend, sorted, and then slots, sorted. While holding a slot they never
 // wait for a ticket. So none deadlock, and a slow handler that holds one ticket delays no other.
 import type { Sql, TransactionSql } from '../../src/index.js'
-import { arrayOf } from '../../src/index.js'
+import { arrayOf, type Parameter } from '../../src/index.js'
 import { asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
 
 /** A ticket, and whose it is said to be. */
@@ -27,7 +27,7 @@ export const changeSlots = (changes: string): string => `
   SET newest = slot.newest + excluded.newest, size = slot.size + excluded.size`
 
 const owners = 'unnest($1::bigint[], $2::text[]) AS owner (user_id, scope)'
-const ownerValues = (refs: readonly TicketRef[]): string[] => [
+const ownerValues = (refs: readonly TicketRef[]): Parameter[] => [
   arrayOf(refs, ({ user }) => user),
   arrayOf(refs, ({ scope }) => scope),
 ]

@@ -27,6 +27,11 @@ export async function runChain(group: Group, runtime: Runtime): Promise<string |
   }
   group.proceed(answered, runs)
 
+  return finishChain(group, runtime)
+}
+
+/** The chain from the checks on. Requests that each have a transaction of their own come here one by one. */
+export async function finishChain(group: Group, runtime: Runtime): Promise<string | undefined> {
   await runHandler(group, runtime)
 
   return saveAndCommit(group, runtime)

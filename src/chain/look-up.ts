@@ -2,8 +2,8 @@ import { FROZEN_MS } from '../database/connection.js'
 import { array, arrayOf, isoTime } from '../database/sql.js'
 import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Job } from '../engine/job.js'
-import type { Operation } from '../engine/operation.js'
 import type { Runtime } from '../engine/runtime.js'
+import { begin, XID } from './begin.js'
 
 /** A row of the reply table. `body` is null once it has expired, and empty if it is too large for its group. */
 export type Stored = [
@@ -60,7 +60,7 @@ export const lookUpSql = (table: string): string => `
     (SELECT json_agg(json_build_array(request_id, login, on_behalf_of))::text FROM reprise_data.parked
       WHERE cause = 'crash' AND operation = $5),
     CASE WHEN NOT $6 THEN '' WHEN current_setting('transaction_read_only') = 'off'
-      THEN (txid_current() % 4294967296)::text END,
+      THEN ${XID} END,
     pg_backend_pid()::text,
     set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true) ||
       set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
@@ -75,7 +75,8 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
   const users = new Set(guarded.flatMap(({ request }) => [request.sender, request.user]))
   const shelving = operation && runtime.shelving.get(operation.name)
   const [, granted, rows] = await Promise.all([
-    connection.query({ text: begin(operation, runtime) }),
+    // A plan made while the reply table is small must not be a sequential scan, for it stays in use as the table grows.
+    connection.query({ text: `${begin(group, runtime)}; SET LOCAL enable_seqscan = off` }),
     users.size > 0 ? connection.rows<[string]>(RIGHTS, [[...users]]) : [],
     connection.rows<Stored | State>(runtime.statements.lookUp, [
       arrayOf(keyed, (job) => job.request.id!),
@@ -108,12 +109,4 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
     now: Number(now),
     hasRight: (user, right) => rights.has(`${user} ${right}`),
   }
-}
-
-/** A plan made while the reply table is small must not be a sequential scan, for it stays in use as the table grows. */
-function begin(operation: Operation | undefined, { database }: Runtime): string {
-  const preferred = (database.dataSource.options as { isolationLevel?: string }).isolationLevel
-  const isolation = operation ? (operation.definition.isolation ?? preferred) : 'READ COMMITTED'
-  const mode = operation?.definition.readOnly ? ' READ ONLY' : ''
-  return `BEGIN${isolation ? ` ISOLATION LEVEL ${isolation}` : ''}${mode}; SET LOCAL enable_seqscan = off`
 }

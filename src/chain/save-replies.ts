@@ -3,6 +3,7 @@ import { sqlState } from '../database/sql-errors.js'
 import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Runtime } from '../engine/runtime.js'
 import { storeMessages } from '../outbox/message.js'
+import { beginAgain } from './begin.js'
 import type { Run } from './run.js'
 
 /** Another worker has committed one of the group's requests. That is nobody's failure. */
@@ -23,7 +24,10 @@ const byKey = (a: Run, b: Run): number => (a.job.key! < b.job.key! ? -1 : 1)
 const bytesOf = (items: readonly { body: string | Buffer | undefined }[]): number =>
   items.reduce((bytes, { body }) => bytes + (body?.length ?? 0), 0)
 
-/** Stores the replies and the outbox, and commits, in one round trip. Returns when they were stored, if any were. */
+/**
+ * Stores the replies and the outbox, commits, and begins the group's next transaction if it has one, all in one round
+ * trip. Returns when the replies were stored, if any were.
+ */
 export async function saveAndCommit(group: Group, runtime: Runtime): Promise<string | undefined> {
   const { connection, runs, operation } = group
   if (connection.doomed) throw connection.doomed
@@ -50,10 +54,13 @@ export async function saveAndCommit(group: Group, runtime: Runtime): Promise<str
   // Without replies nothing was written, and a rollback does not wait for the disk.
   const end = saving ? 'COMMIT' : 'ROLLBACK'
   connection.committing = saving !== undefined
-  const [saved, ended] = await Promise.allSettled([saving, connection.query({ text: end })])
+  const next = group.reserveNext() ? `; ${beginAgain(group, runtime)}` : ''
+  const [saved, answer] = await Promise.allSettled([saving, connection.query({ text: end + next })])
   if (saved.status === 'rejected') throw sqlState(saved.reason) === '23505' ? new AlreadyStored() : saved.reason
-  if (ended.status === 'rejected') throw ended.reason
-  if (ended.value.command !== end || connection.doomed)
-    throw connection.doomed ?? new Error('PostgreSQL rolled the transaction back')
+  if (answer.status === 'rejected') throw answer.reason
+  const results = [answer.value].flat()
+  if (results[0]!.command !== end) throw connection.doomed ?? new Error('PostgreSQL rolled the transaction back')
+  if (next) group.xid = (results.at(-1)!.rows[0] as { xid: string }).xid
+  connection.committing = false
   return saved.value?.[0]![0]
 }

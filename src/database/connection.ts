@@ -164,7 +164,7 @@ export class Connection {
         process.nextTick(() => this.#socket.uncork())
       }
       // A statement that failed on the client has aborted nothing, and the server would commit the rest.
-      if (config.text === 'COMMIT' && this.doomed) config.text = 'ROLLBACK'
+      if (this.doomed && config.text.startsWith('COMMIT')) config.text = 'ROLLBACK'
       try {
         this.lease.client.query(config, answer)
       } catch (error) {

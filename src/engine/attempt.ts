@@ -1,4 +1,4 @@
-import { runChain } from '../chain/chain.js'
+import { finishChain, runChain } from '../chain/chain.js'
 import { isRefusal } from '../chain/failure.js'
 import { runFailureHook } from '../chain/failure-hook.js'
 import type { Run } from '../chain/run.js'
@@ -15,17 +15,31 @@ export interface Ends extends Exits {
 
 /** Runs a group through the chain, and sends each of its jobs on: to its outcome, or to another attempt. */
 export async function attempt(group: Group, runtime: Runtime, ends: Ends): Promise<void> {
-  let processedAt: string | undefined
-  try {
-    processedAt = await Promise.race([runChain(group, runtime), group.interrupted])
-  } catch (error) {
-    return recover(group, error, runtime, ends)
+  for (let chain = runChain; ; chain = finishChain) {
+    const size = group.operation?.form === 'own' ? 1 : group.jobs.length
+    runtime.events.emit('group', group.operation?.name, size)
+    let processedAt: string | undefined
+    try {
+      processedAt = await Promise.race([chain(group, runtime), group.interrupted])
+    } catch (error) {
+      return recover(group, error, runtime, ends)
+    }
+    const { runs, next, connection } = group
+    if (next) group.advance()
+    else {
+      group.phase = 'over'
+      connection.release()
+    }
+    await conclude(runs, processedAt, runtime, ends)
+    if (!next) return
   }
-  group.phase = 'over'
-  group.connection.release()
-  if (group.runs.some((run) => run.messages?.length)) runtime.events.emit('outboxFilled')
+}
+
+/** Sends on the jobs of a transaction that has ended as it should. */
+async function conclude(runs: Run[], processedAt: string | undefined, runtime: Runtime, ends: Ends): Promise<void> {
+  if (runs.some((run) => run.messages?.length)) runtime.events.emit('outboxFilled')
   const hooked: [Job, Outcome][] = []
-  for (const run of group.runs) {
+  for (const run of runs) {
     const { job, failure } = run
     run.scope?.announce('Commit')
     const outcome = outcomeOf(run, processedAt)
@@ -53,9 +67,9 @@ function outcomeOf(run: Run, processedAt: string | undefined): Outcome | undefin
 async function recover(group: Group, error: unknown, { events, database }: Runtime, ends: Ends): Promise<void> {
   const { connection, xid } = group
   const { transient } = connection
-  const inDoubt = group.phase === 'commit' && (connection.lost || connection.busy)
+  const inDoubt = group.phase === 'commit' && (connection.lost || connection.busy || group.next !== undefined)
   const sequel = planSequel(group, connection.doomed ?? error, transient)
-  group.phase = 'over'
+  group.abandon()
   group.scope?.abort(error)
   await connection.rollBack()
   for (const { job, scope } of group.runs) {

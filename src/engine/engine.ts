@@ -107,7 +107,6 @@ export class Engine {
     const connection = await this.runtime.database.acquire().catch(() => undefined)
     if (connection) {
       const group = new Group(turn, connection, this.#ends)
-      this.runtime.events.emit('group', group.operation?.name, turn.jobs.length)
       this.#groups.add(group)
       await attempt(group, this.runtime, this.#ends)
       this.#groups.delete(group)

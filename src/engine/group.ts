@@ -29,12 +29,14 @@ export interface Exits {
   putBack(jobs: readonly Job[]): void
 }
 
-/** One attempt at some jobs, in one transaction. */
+/** One attempt at some jobs: in one transaction, or where each must have its own, in one after another. */
 export class Group {
   /** Absent in a group of jobs with faults, which reach no handler. */
   readonly operation: Operation | undefined
-  /** The jobs that have passed the resend check, and are still here. */
+  /** The jobs in this transaction that have passed the resend check, and are still here. */
   runs: Run[] = []
+  /** The run for which a new transaction begins right behind this one's end. */
+  next: Run | undefined
   phase: 'lookup' | 'handler' | 'commit' | 'over' = 'lookup'
   readonly startedAt = performance.now()
   deadline: number
@@ -52,6 +54,8 @@ export class Group {
   #watchedAt = this.startedAt
   #bytesRead = 0
   #checked = false
+  /** Runs that have passed the resend check, and wait for a transaction of their own. */
+  #queued: Run[] = []
   /** Silence before this time does not count: it has been looked into, or we were too busy to listen. */
   #listeningSince = this.startedAt
 
@@ -79,8 +83,30 @@ export class Group {
     this.#checked = true
     // The server's slowness so far is not the handler's.
     this.deadline += performance.now() - this.startedAt
+    if (this.operation?.form === 'own') this.#queued = runs.splice(1)
     this.runs = runs
     for (const [job, outcome] of answered) this.exits.settle(job, outcome)
+  }
+
+  /** Chooses the run of the next transaction, if one is queued. A failure's hook needs the connection first. */
+  reserveNext(): boolean {
+    if (performance.now() - this.startedAt > SLOW_MS || this.runs[0]?.failure) this.#giveBack(this.#queued.splice(0))
+    this.next = this.#queued.shift()
+    return this.next !== undefined
+  }
+
+  /** Moves on to the next transaction, which has begun. */
+  advance(): void {
+    this.runs = [this.next!]
+    this.next = this.scope = undefined
+    this.deadline = performance.now() + this.operation!.timeoutMs
+    this.phase = 'handler'
+  }
+
+  /** Ends the group after a failure, which is none of the queued runs' business. */
+  abandon(): void {
+    this.phase = 'over'
+    this.#giveBack([...(this.next ? [this.next] : []), ...this.#queued.splice(0)])
   }
 
   /** @throws if the group was given up meanwhile, so that a chain that wakes late does nothing more. */
@@ -94,7 +120,12 @@ export class Group {
     if (this.phase === 'over') return
     const rest = this.runs.splice(index)
     this.runs.push(...rest.filter((run) => run.failure))
-    const jobs = rest.filter((run) => !run.failure).map((run) => run.job)
+    this.#giveBack(rest.filter((run) => !run.failure))
+  }
+
+  #giveBack(runs: readonly Run[]): void {
+    if (runs.length === 0) return
+    const jobs = runs.map((run) => run.job)
     // So a stopping worker, or one that holds too many, may leave them to others.
     for (const job of jobs) job.started = false
     this.exits.putBack(jobs)
@@ -106,6 +137,7 @@ export class Group {
     if (now - this.#watchedAt > SILENT_MS / 5 || connection.bytesRead !== this.#bytesRead) this.#listeningSince = now
     this.#bytesRead = connection.bytesRead
     this.#watchedAt = now
+    if (now - this.startedAt > SLOW_MS) this.#giveBack(this.#queued.splice(0))
     const silent = connection.busy && now - Math.max(connection.usedAt, this.#listeningSince) > SILENT_MS
     if (this.phase === 'over') {
       if (silent) connection.discard()

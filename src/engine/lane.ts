@@ -15,6 +15,8 @@ export class Lane {
     readonly size: number,
     /** The most brisk transactions at once. */
     private readonly widest: number,
+    /** Its jobs run one after another, so a group takes only its share of what this many connections could run. */
+    private readonly spread?: number,
   ) {
     this.#width = widest
   }
@@ -26,6 +28,7 @@ export class Lane {
 
   /** Whether another transaction should start. Beyond two, only for a good load: larger groups cost less per job. */
   get hasRoom(): boolean {
+    if (this.spread) return true
     return this.brisk < Math.floor(this.#width) && (this.brisk < 2 || this.ready.length >= this.size / 2)
   }
 
@@ -37,7 +40,7 @@ export class Lane {
   /** Takes the next group, each job followed by those of its ordering key that `belongs` to this lane. */
   take(belongs: (job: Job) => boolean): Job[] {
     const group: Job[] = []
-    let room = this.size
+    let room = this.spread ? Math.min(this.size, Math.floor(this.ready.length / this.spread) || 1) : this.size
     let bytes = 0
     const fits = (job: Job): boolean => group.length < Math.min(room, job.limit) && bytes < MOST_BYTES
     let taken = 0

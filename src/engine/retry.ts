@@ -46,6 +46,7 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
   if (group.connection.lost) losses.set(job, (losses.get(job) ?? 0) + 1)
   if (transient && !late && (losses.get(job) ?? 0) < MOST_LOSSES) {
     job.deadline = deadline
+    job.limit = 1
     job.contended ||= isLockTimeout(transient)
     return { delayMs: backoff(++job.retries, 4, 250) }
   }

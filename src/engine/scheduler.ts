@@ -5,6 +5,8 @@ import type { Operation } from './operation.js'
 const SET_SIZE = 256
 /** Below the 64 subtransactions that PostgreSQL keeps in shared memory, with room for the handlers' own. */
 const SHARED_SIZE = 48
+/** Requests with transactions of their own share only the resend check, and a connection. */
+const OWN_SIZE = 16
 const GROUP_WIDTH = 4
 const PATIENT_MS = 1000
 const HASTY_MS = 100
@@ -138,7 +140,10 @@ export class Scheduler {
     let lane = this.#lanes.get(operation)
     if (!lane) {
       const form = operation?.form ?? 'set'
-      lane = form === 'own' ? new Lane(1, Infinity) : new Lane(form === 'set' ? SET_SIZE : SHARED_SIZE, GROUP_WIDTH)
+      lane =
+        form === 'own'
+          ? new Lane(OWN_SIZE, Infinity, this.slots)
+          : new Lane(form === 'set' ? SET_SIZE : SHARED_SIZE, GROUP_WIDTH)
       this.#lanes.set(operation, lane)
       this.#rota.push(lane)
     }

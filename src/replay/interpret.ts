@@ -81,7 +81,15 @@ export class Interpreter {
     if (!this.rules.direct) {
       throw new SetupError('This is a journal: add --direct. Sent by the broker under your login, it would run again.')
     }
-    return { time: time!, login: login!, sender: sender!, status: status!, replayed: fields.replayed, timestamp, fingerprint }
+    return {
+      time: time!,
+      login: login!,
+      sender: sender!,
+      status: status!,
+      replayed: fields.replayed,
+      timestamp,
+      fingerprint,
+    }
   }
 
   #wanted(operation: string, recorded: Recorded | undefined): boolean {

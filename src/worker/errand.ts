@@ -61,7 +61,18 @@ export class Errand implements Submission {
     const { journal, runtime } = this.office
     if (!journal || !processedAt || status === 410) return undefined
     const { id, operation, login, sender, user, ticket } = job.request
-    const entry = { message: this.message, id: id!, operation, login, sender, user, ticket, status, replayed, processedAt }
+    const entry = {
+      message: this.message,
+      id: id!,
+      operation,
+      login,
+      sender,
+      user,
+      ticket,
+      status,
+      replayed,
+      processedAt,
+    }
     return runtime.database.persist('write the journal', () => journal.append(entry))
   }
 

@@ -34,7 +34,7 @@ describe('the scheduler', () => {
         for (let turn; (turn = scheduler.next()); running.push(turn)) {
           expect(new Set(turn.jobs.map((job) => job.operation)).size).to.equal(1)
           for (const [index, job] of turn.jobs.entries()) {
-            expect(turn.jobs.length).to.be.at.most(job.operation.form === 'own' ? 1 : job.limit)
+            expect(turn.jobs.length).to.be.at.most(job.limit)
             const sameKey = (jobs) => jobs.filter((other) => job.orderingKey && other.orderingKey === job.orderingKey)
             const earlier = sameKey(unsettled.slice(0, unsettled.indexOf(job)))
             expect(sameKey(turn.jobs.slice(0, index))).to.have.ordered.members(earlier)
