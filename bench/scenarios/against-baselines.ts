@@ -110,13 +110,17 @@ const others: Scenario[] = [
 /** Echo has no database to be far from, and DBOS has no target. */
 function delayed(scenario: Scenario): Scenario {
   const stays = (label?: string): boolean => label !== echo.label && label !== dbos.label
+  // A handler that waits for round trips is bound by its connections, so it is also shown with the baseline's number.
+  const pooled = (scenario.name === 'handler' ? [reprise, shared] : []).map(({ label, env }) =>
+    variant(`${label}-pool-64`, { env: { ...env, REPRISE_POOL_SIZE: '64' } }),
+  )
   return {
     ...scenario,
     name: `${scenario.name}-2ms`,
     title: `${scenario.title}, database 2 ms away`,
     delays: scenario.name,
     tunedAs: scenario.tunedAs && `${scenario.tunedAs}-2ms`,
-    contenders: scenario.contenders.filter(({ label }) => stays(label)),
+    contenders: [...scenario.contenders.filter(({ label }) => stays(label)), ...pooled],
     targets: scenario.targets.filter(({ against }) => stays(against)),
   }
 }

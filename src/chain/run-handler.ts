@@ -92,6 +92,6 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
     }
   }
   group.current = undefined
-  turn.lane.adapt(metOthers)
+  turn.lane.adapt(metOthers, (performance.now() - group.startedAt) / begun)
   connection.later(`RELEASE reprise;SET LOCAL lock_timeout = ${turn.lockTimeoutMs}`)
 }

@@ -15,7 +15,14 @@ export const createDataSource = (options: PostgresOptions = {}): DataSource =>
     applicationName: 'reprise',
     ...options,
     url: options.url ?? requiredSetting('databaseUrl'),
-    extra: { pipeline: true, keepAlive: true, ...(options.extra as object | undefined) },
+    // pg would close a connection after ten idle seconds, and its prepared statements with it.
+    extra: {
+      pipeline: true,
+      keepAlive: true,
+      idleTimeoutMillis: 300_000,
+      allowExitOnIdle: true,
+      ...(options.extra as object | undefined),
+    },
   })
 
 /** Initialises a DataSource unless it already is. @throws SetupError that says what to do. */

@@ -1,5 +1,7 @@
 import type { Job } from './job.js'
 
+/** A request in a shared transaction that takes longer is taken to be waiting, not working. */
+const WAITING_MS = 3
 const MOST_BYTES = 4 * 1024 * 1024
 
 /** Jobs that may be grouped with each other, and the limits on their groups. */
@@ -13,12 +15,13 @@ export class Lane {
   constructor(
     /** The most jobs in a group. */
     readonly size: number,
-    /** The most brisk transactions at once. */
-    private readonly widest: number,
-    /** Its jobs run one after another, so a group takes only its share of what this many connections could run. */
-    private readonly spread?: number,
+    /** How many brisk transactions it runs at once: as a rule, and at most. */
+    private readonly usual: number,
+    private readonly widest = usual,
+    /** A group's jobs run one after another, so the waiting ones are spread over the whole width. */
+    private readonly serial = false,
   ) {
-    this.#width = widest
+    this.#width = Math.min(usual, widest)
   }
 
   get hasWork(): boolean {
@@ -26,21 +29,27 @@ export class Lane {
     return this.ready.length > 0
   }
 
-  /** Whether another transaction should start. Beyond two, only for a good load: larger groups cost less per job. */
+  /** Whether another transaction should start. A third set needs a good load: larger ones cost less per job. */
   get hasRoom(): boolean {
-    if (this.spread) return true
-    return this.brisk < Math.floor(this.#width) && (this.brisk < 2 || this.ready.length >= this.size / 2)
+    return this.brisk < Math.floor(this.#width) && (this.serial || this.brisk < 2 || this.ready.length >= this.size / 2)
   }
 
-  /** Shared transactions that meet on the same rows go faster on fewer connections. */
-  adapt(metOthers: boolean): void {
-    this.#width = metOthers ? Math.max(1, this.#width - 1) : Math.min(this.widest, this.#width + 0.05)
+  /**
+   * Hears how a shared transaction went. Those that meet on the same rows go faster on fewer connections, and those
+   * that mostly wait, as for a distant database, on more.
+   */
+  adapt(metOthers: boolean, msPerRequest: number): void {
+    const usual = Math.min(this.widest, this.usual)
+    if (metOthers) this.#width = Math.max(1, this.#width - 1)
+    else if (this.#width < usual) this.#width = Math.min(usual, this.#width + 0.05)
+    else if (msPerRequest > WAITING_MS) this.#width = Math.min(this.widest, this.#width + 1)
+    else this.#width = Math.max(usual, this.#width - 0.25)
   }
 
   /** Takes the next group, each job followed by those of its ordering key that `belongs` to this lane. */
   take(belongs: (job: Job) => boolean): Job[] {
     const group: Job[] = []
-    let room = this.spread ? Math.min(this.size, Math.floor(this.ready.length / this.spread) || 1) : this.size
+    let room = this.serial ? Math.min(this.size, Math.ceil(this.ready.length / this.#width)) : this.size
     let bytes = 0
     const fits = (job: Job): boolean => group.length < Math.min(room, job.limit) && bytes < MOST_BYTES
     let taken = 0

@@ -139,11 +139,9 @@ export class Scheduler {
     const operation = job.fault ? undefined : job.operation
     let lane = this.#lanes.get(operation)
     if (!lane) {
-      const form = operation?.form ?? 'set'
-      lane =
-        form === 'own'
-          ? new Lane(OWN_SIZE, Infinity, this.slots)
-          : new Lane(form === 'set' ? SET_SIZE : SHARED_SIZE, GROUP_WIDTH)
+      if (operation?.form === 'own') lane = new Lane(OWN_SIZE, this.slots, this.slots, true)
+      else if (operation?.form === 'shared') lane = new Lane(SHARED_SIZE, GROUP_WIDTH, this.slots, true)
+      else lane = new Lane(SET_SIZE, GROUP_WIDTH)
       this.#lanes.set(operation, lane)
       this.#rota.push(lane)
     }
