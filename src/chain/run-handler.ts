@@ -58,6 +58,7 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
   const { connection, runs, turn } = group
   let begun = 0
   let metOthers = false
+  let quickestMs = SLOW_MS
   for (let index = 0; index < runs.length; index++) {
     const run = runs[index]!
     if (run.failure) continue
@@ -71,6 +72,7 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
     connection.later(`${begun++ > 0 ? 'RELEASE reprise;' : ''}${impatient}SAVEPOINT reprise`)
     try {
       await call([run])
+      quickestMs = Math.min(quickestMs, performance.now() - since)
     } catch (error) {
       if (begun === 1 && connection.transient) {
         group.handBack(index + 1)
@@ -92,6 +94,6 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
     }
   }
   group.current = undefined
-  turn.lane.adapt(metOthers, (performance.now() - group.startedAt) / begun)
+  turn.lane.adapt(metOthers, quickestMs)
   connection.later(`RELEASE reprise;SET LOCAL lock_timeout = ${turn.lockTimeoutMs}`)
 }

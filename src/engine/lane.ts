@@ -1,7 +1,7 @@
 import type { Job } from './job.js'
 
 /** A request in a shared transaction that takes longer is taken to be waiting, not working. */
-const WAITING_MS = 3
+const WAITING_MS = 2
 const MOST_BYTES = 4 * 1024 * 1024
 
 /** Jobs that may be grouped with each other, and the limits on their groups. */
@@ -11,6 +11,10 @@ export class Lane {
   /** Its running transactions that are not yet slow. A slow one does not keep the next from starting. */
   brisk = 0
   #width: number
+  /** How many jobs a group takes at present. It creeps back up to `size`. */
+  #room: number
+  /** About the least that a request has taken of late. Unlike the mean, it does not rise with our own load. */
+  #quickestMs = Infinity
 
   constructor(
     /** The most jobs in a group. */
@@ -22,6 +26,7 @@ export class Lane {
     private readonly serial = false,
   ) {
     this.#width = Math.min(usual, widest)
+    this.#room = size
   }
 
   get hasWork(): boolean {
@@ -35,21 +40,26 @@ export class Lane {
   }
 
   /**
-   * Hears how a shared transaction went. Those that meet on the same rows go faster on fewer connections, and those
-   * that mostly wait, as for a distant database, on more.
+   * Hears how a shared transaction went. Quick requests that meet on the same rows go faster on fewer connections.
+   * Those that mostly wait, as for a distant database, need many, and so give way by sharing less.
    */
-  adapt(metOthers: boolean, msPerRequest: number): void {
-    const usual = Math.min(this.widest, this.usual)
-    if (metOthers) this.#width = Math.max(1, this.#width - 1)
-    else if (this.#width < usual) this.#width = Math.min(usual, this.#width + 0.05)
-    else if (msPerRequest > WAITING_MS) this.#width = Math.min(this.widest, this.#width + 1)
-    else this.#width = Math.max(usual, this.#width - 0.25)
+  adapt(metOthers: boolean, quickestMs: number): void {
+    this.#quickestMs = Math.min(quickestMs, this.#quickestMs * 1.1)
+    if (this.#quickestMs > WAITING_MS) {
+      this.#width = this.widest
+      if (metOthers) this.#room = Math.max(1, this.#room / 4)
+    } else {
+      const usual = Math.min(this.widest, this.usual)
+      this.#width = Math.max(1, Math.min(usual, this.#width + (metOthers ? -1 : 0.05)))
+      this.#room = this.size
+    }
   }
 
   /** Takes the next group, each job followed by those of its ordering key that `belongs` to this lane. */
   take(belongs: (job: Job) => boolean): Job[] {
     const group: Job[] = []
-    let room = this.serial ? Math.min(this.size, Math.ceil(this.ready.length / this.#width)) : this.size
+    this.#room = Math.min(this.size, this.#room * 1.01)
+    let room = Math.min(Math.floor(this.#room), this.serial ? Math.ceil(this.ready.length / this.#width) : Infinity)
     let bytes = 0
     const fits = (job: Job): boolean => group.length < Math.min(room, job.limit) && bytes < MOST_BYTES
     let taken = 0
