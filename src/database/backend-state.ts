@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net'
-import type pg from 'pg'
 import type { DataSource } from 'typeorm'
+import { poolOf } from './data-source.js'
 import { sqlState } from './sql-errors.js'
 
 const TIMEOUT_MS = 5000
@@ -14,7 +14,7 @@ const AT_WORK = `SELECT FROM pg_stat_activity
  * connection look the same. It asks on a connection outside the pool, all of whose own may be just as silent.
  */
 export async function mayBeAtWork(dataSource: DataSource, pid: string): Promise<boolean> {
-  const pool = (dataSource.driver as unknown as { master?: pg.Pool & { Client: typeof pg.Client } }).master
+  const pool = poolOf(dataSource)
   if (!pool) return false
   const client = new pool.Client(pool.options).on('error', () => {})
   const drop = (): void => void (client as unknown as { connection: { stream: Socket } }).connection.stream.destroy()

@@ -7,13 +7,15 @@ import type { Logger } from '../logger.js'
 import { describeError, SetupError } from '../setup-error.js'
 import { mayBeAtWork } from './backend-state.js'
 import { Connection } from './connection.js'
-import type { PostgresOptions } from './data-source.js'
+import { poolOf, type PostgresOptions } from './data-source.js'
 import { housekeeping } from './housekeeping.js'
 import type { Sql } from './sql.js'
 import { StatementNames } from './statement-names.js'
 
 const CONNECT_TIMEOUT_MS = 5000
 const STALL_MS = 1000
+/** The generation of a connection that has failed. */
+const DEAD = -1
 
 type Pooled = [client: pg.PoolClient, release: (discard?: boolean) => void]
 
@@ -93,8 +95,7 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
   async #connect(): Promise<Connection> {
     for (;;) {
       const [client, release] = await this.#take()
-      const generation = this.#generations.get(client) ?? this.#generation
-      this.#generations.set(client, generation)
+      const generation = this.#generations.get(client)!
       const connection = new Connection({
         client,
         release,
@@ -111,15 +112,24 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
   /** The app's pool may have no timeout of its own. */
   #take(): Promise<Pooled> {
     return new Promise((resolve, reject) => {
+      const pool = poolOf(this.dataSource)
+      if (!pool) throw new Error('the DataSource has been destroyed')
       let late = false
       const timer = setTimeout(() => {
         late = true
         reject(new Error(`no connection within ${CONNECT_TIMEOUT_MS} ms`))
       }, CONNECT_TIMEOUT_MS)
-      ;(this.dataSource.driver.obtainMasterConnection() as Promise<Pooled>)
-        .then((pooled) => (late ? pooled[1]() : resolve(pooled)), reject)
-        .finally(() => clearTimeout(timer))
-        .catch(reject)
+      pool.connect((error, client, release) => {
+        clearTimeout(timer)
+        if (!client) return reject(error)
+        // The pool has just stopped listening. A server's last words can come before any promise has been heard.
+        if (!this.#generations.has(client)) {
+          this.#generations.set(client, this.#generation)
+          client.on('error', () => this.#generations.set(client, DEAD))
+        }
+        if (late) release()
+        else resolve([client, release])
+      })
     })
   }
 

@@ -54,6 +54,18 @@ describe('handlers and requests at the extremes', () => {
     })
   }
 
+  it('survives a connection that fails just as the pool hands it over', async () => {
+    const { dataSource } = await site.serve({ handlers: { note } })
+    let failures = 0
+    dataSource.driver.master.on('acquire', (client) => {
+      if (failures++ >= 3) return
+      const lastWords = Object.assign(new Error('terminating connection'), { severity: 'FATAL', code: '57P01' })
+      process.nextTick(() => client.connection.emit('errorMessage', lastWords))
+    })
+    expect((await alice.json('note', { note: 'a' })).status).to.equal(200)
+    expect(failures).to.be.above(3)
+  })
+
   it('survives whatever is thrown, and parks it', async () => {
     const values = [
       () => Object.create(null),
