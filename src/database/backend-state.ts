@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net'
 import type { DataSource } from 'typeorm'
-import { poolOf } from './data-source.js'
+import { poolOf } from './pool-of.js'
 import { sqlState } from './sql-errors.js'
 
 const TIMEOUT_MS = 5000

@@ -1,4 +1,3 @@
-import type pg from 'pg'
 import { DataSource, type DataSourceOptions } from 'typeorm'
 import type { ReplyTableOptions } from '../../entities/reply-table.js'
 import { requiredSetting, setting } from '../settings.js'
@@ -25,10 +24,6 @@ export const createDataSource = (options: PostgresOptions = {}): DataSource =>
       ...(options.extra as object | undefined),
     },
   })
-
-/** The pool of a DataSource, while that is initialised. */
-export const poolOf = (dataSource: DataSource): (pg.Pool & { Client: typeof pg.Client }) | undefined =>
-  (dataSource.driver as unknown as { master?: pg.Pool & { Client: typeof pg.Client } }).master
 
 /** Initialises a DataSource unless it already is. @throws SetupError that says what to do. */
 export async function initialize(dataSource: DataSource): Promise<DataSource> {
