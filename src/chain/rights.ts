@@ -1,10 +1,8 @@
 import type { Job } from '../engine/job.js'
 import { failed, type Outcome } from '../engine/outcome.js'
+import { FIRST_AUTOMATIC_USER } from '../protocol/users.js'
 import { Failure, Refusal } from './failure.js'
 import type { Facts } from './look-up.js'
-
-/** Logins that nobody has numbered get their numbers from here up. */
-const FIRST_AUTOMATIC_USER = 2_000_000_000
 
 /** The answer to a sender that may not act for others. It is not stored, and tells nothing of what is. */
 export function checkDelegation(job: Job, facts: Facts): Outcome | undefined {

@@ -7,7 +7,7 @@ import { previewParked } from '../operations/preview.js'
 import { duration, whole } from '../settings.js'
 import { SetupError } from '../setup-error.js'
 import { flag } from './flag.js'
-import { withSettings } from './setting-flags.js'
+import { databaseCommand } from './setting-flags.js'
 import { printableLines, printJson, printRecord, printTable } from './table.js'
 import { withDatabase } from './with-database.js'
 
@@ -68,10 +68,8 @@ async function show(sql: Sql, id: number, flags: Flags): Promise<void> {
 }
 
 export function define(command: Command): void {
-  const subcommand = (name: string, description: string): Command =>
-    withSettings(command.command(name).description(description), 'databaseUrl')
   const filtered = (name: string, description: string): Command =>
-    subcommand(name, description)
+    databaseCommand(command, name, description)
       .option('--operation <name>', 'only of this operation')
       .addOption(new Option('--cause <cause>', 'only with this cause').choices(Object.keys(PARK_CAUSES)))
       .option('--older-than <age>', 'only those parked longer ago than this, such as 7d', flag(duration))
@@ -94,7 +92,7 @@ export function define(command: Command): void {
     .option('--limit <count>', `most to list (default: ${TABLE_ROWS}, or all with --json)`, flag(whole(1)))
     .option('--json', 'print JSON')
     .action((flags: Flags) => withDatabase(({ sql }) => list(sql, flags)))
-  subcommand('show', 'show one with its properties and body')
+  databaseCommand(command, 'show', 'show one with its properties and body')
     .argument('<id>', 'from "parked list"', flag(whole(1)))
     .option('--json', 'print JSON')
     .addOption(new Option('--body', 'print only the body, byte for byte').conflicts('json'))

@@ -5,7 +5,7 @@ import { ticketHandlers } from '../../handlers/tickets/index.js'
 import { Broker } from '../amqp/broker.js'
 import { connect } from '../client/index.js'
 import { initialize } from '../database/data-source.js'
-import type { Sql } from '../database/sql.js'
+import { type Sql, sqlOf } from '../database/sql.js'
 import { Desk } from '../desk/desk.js'
 import { createLogger } from '../logger.js'
 import { countAnswered } from '../replay/answered.js'
@@ -85,11 +85,6 @@ function loginOf({ flags, journal, app }: Batch): string | undefined {
   if (app?.amqpUrl ?? setting('amqpUrl')) return new Broker(app ?? {}).login
   throw new SetupError('Set AMQP_URL, or with --direct give --sender LOGIN, to say who sends these lines.')
 }
-
-const sqlOf =
-  (target: Pick<App['dataSource']['manager'], 'query'>): Sql =>
-  (text, values) =>
-    target.query(text, values && [...values])
 
 async function preview(batch: Batch): Promise<void> {
   const { app, spool } = batch

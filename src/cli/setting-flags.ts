@@ -21,3 +21,7 @@ export function withSettings(command: Command, ...names: SettingName[]): Command
     if (dev) Object.assign(process.env, { AMQP_URL: dev.amqpUrl, DATABASE_URL: dev.databaseUrl })
   })
 }
+
+/** Adds a subcommand that needs the database and no other setting. */
+export const databaseCommand = (parent: Command, name: string, description: string): Command =>
+  withSettings(parent.command(name).description(description), 'databaseUrl')

@@ -4,7 +4,7 @@ import { addUser, findLogin, grant, listUsers, revoke, type UserName } from '../
 import { whole } from '../settings.js'
 import { SetupError } from '../setup-error.js'
 import { flag } from './flag.js'
-import { withSettings } from './setting-flags.js'
+import { databaseCommand } from './setting-flags.js'
 import { printable, printTable } from './table.js'
 import { withDatabase } from './with-database.js'
 
@@ -22,15 +22,13 @@ async function userNamed(sql: Sql, text: string, { as }: Naming): Promise<UserNa
 }
 
 export function define(command: Command): void {
-  const subcommand = (name: string, description: string): Command =>
-    withSettings(command.command(name).description(description), 'databaseUrl')
   const onRight = (name: string, description: string): Command =>
-    subcommand(name, description)
+    databaseCommand(command, name, description)
       .argument('<user>', 'a number or a login, also one not seen yet')
       .argument('<right>', 'such as r_admin, r_unlock or r_delegate')
       .addOption(new Option('--as <kind>', 'how to read a <user> of digits').choices(['login', 'number']))
 
-  subcommand('add', 'give a broker login its number, before its first request')
+  databaseCommand(command, 'add', 'give a broker login its number, before its first request')
     .argument('<login>')
     .option('--id <number>', 'the number, below 2000000000', flag(whole(0)))
     .addOption(new Option('--same-as <login>', 'make both logins one user, to rotate credentials').conflicts('id'))
@@ -38,7 +36,7 @@ export function define(command: Command): void {
       withDatabase(async (pool) => printTable([await addUser(pool, login, options)])),
     )
 
-  subcommand('list', 'list users with their logins and rights')
+  databaseCommand(command, 'list', 'list users with their logins and rights')
     .option('--json', 'print JSON')
     .action(({ json }: { json?: boolean }) =>
       withDatabase(async ({ sql }) => printTable(await listUsers(sql), { json, empty: 'No users yet.' })),

@@ -3,6 +3,7 @@ import type { ReplyTableOptions } from '../../entities/reply-table.js'
 import { requiredSetting, setting } from '../settings.js'
 import { explainConnectError } from './connect-error.js'
 import { applyMigrations } from './migrate.js'
+import { sqlOf } from './sql.js'
 
 export type PostgresOptions = Partial<Extract<DataSourceOptions, { type: 'postgres' }>>
 
@@ -40,5 +41,5 @@ export async function initialize(dataSource: DataSource): Promise<DataSource> {
 /** Creates or upgrades Reprise's own tables, and no others. Safe from many workers at once. Returns what it applied. */
 export async function migrate(dataSource: DataSource, options?: ReplyTableOptions): Promise<string[]> {
   await initialize(dataSource)
-  return applyMigrations((text, values) => dataSource.query(text, values && [...values]), options)
+  return applyMigrations(sqlOf(dataSource), options)
 }

@@ -1,9 +1,17 @@
+import type { EntityManager } from 'typeorm'
+
 /** Values that cannot fail on the client, so that a `COMMIT` may be pipelined behind their statement. */
 export type Parameter = Scalar | Buffer | readonly Scalar[]
 type Scalar = string | number | boolean | null
 
 /** Runs one statement and returns its rows. */
 export type Sql = <Row = Record<string, unknown>>(text: string, values?: readonly Parameter[]) => Promise<Row[]>
+
+/** A DataSource or an EntityManager as `Sql`. */
+export const sqlOf =
+  (target: Pick<EntityManager, 'query'>): Sql =>
+  (text, values) =>
+    target.query(text, values && [...values])
 
 /** SQL for a `timestamptz` as ISO 8601 text with microseconds, whatever the session's zone and pg's type parsers. */
 export const isoTime = (expression: string): string =>

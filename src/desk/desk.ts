@@ -2,6 +2,7 @@ import { guardDataSource } from '../chain/current-db.js'
 import { asFailure, type Failure } from '../chain/failure.js'
 import { initialize } from '../database/data-source.js'
 import { requireMigrated } from '../database/migrate.js'
+import { sqlOf } from '../database/sql.js'
 import type { App } from '../engine/app.js'
 import { Engine } from '../engine/engine.js'
 import type { Job } from '../engine/job.js'
@@ -31,7 +32,7 @@ export class Desk {
   static async open(app: App): Promise<Desk> {
     const runtime = runtimeOf(app)
     const dataSource = await initialize(app.dataSource)
-    await requireMigrated((text) => dataSource.query(text), app)
+    await requireMigrated(sqlOf(dataSource), app)
     return new Desk(runtime)
   }
 

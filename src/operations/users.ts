@@ -1,9 +1,7 @@
 import type { SqlPool } from '../database/pool.js'
 import type { Sql } from '../database/sql.js'
+import { FIRST_AUTOMATIC_USER } from '../protocol/users.js'
 import { SetupError } from '../setup-error.js'
-
-/** Numbers from here up are given to logins at first sight. Those below are the operator's to give. */
-const FIRST_AUTOMATIC = 2_000_000_000
 
 /** A number, with the logins that have it and the rights that belong to it. */
 export interface User {
@@ -54,8 +52,8 @@ async function numberOrNew(sql: Sql, login: string): Promise<number> {
 }
 
 async function chosenNumber(sql: Sql, login: string, id: number): Promise<number> {
-  if (!Number.isInteger(id) || id < 0 || id >= FIRST_AUTOMATIC) {
-    throw new SetupError(`A chosen number must be from 0 to ${FIRST_AUTOMATIC - 1}; got ${id}.`)
+  if (!Number.isInteger(id) || id < 0 || id >= FIRST_AUTOMATIC_USER) {
+    throw new SetupError(`A chosen number must be from 0 to ${FIRST_AUTOMATIC_USER - 1}; got ${id}.`)
   }
   const logins = (await listUsers(sql, id))[0]?.logins ?? []
   if (logins.length === 0 || logins.includes(login)) return id
@@ -76,7 +74,7 @@ async function renumber(sql: Sql, login: string, from: number, to: number): Prom
     )
   }
   await sql('UPDATE reprise_data.logins SET user_id = $2 WHERE login = $1', [login, to])
-  if (from < FIRST_AUTOMATIC) return
+  if (from < FIRST_AUTOMATIC_USER) return
   // An automatic number that no login has can never be used again, so what was granted to the login follows it.
   await sql(
     `WITH moved AS (
@@ -106,7 +104,7 @@ export const grant = (pool: SqlPool, name: UserName, right: string): Promise<num
   exclusively(pool, async (sql) => {
     if (!/^\S+$/.test(right)) throw new SetupError(`A right is one word, such as r_admin; got "${right}".`)
     const user = typeof name === 'string' ? await numberOrNew(sql, name) : name
-    if (user >= FIRST_AUTOMATIC && (await listUsers(sql, user)).length === 0) {
+    if (user >= FIRST_AUTOMATIC_USER && (await listUsers(sql, user)).length === 0) {
       throw new SetupError(`No login has number ${user} yet, and any new one might get it. Grant to the login instead.`)
     }
     await sql('INSERT INTO reprise_data.rights (user_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING', [user, right])
