@@ -1,25 +1,37 @@
+import { checkOptions } from '../check-options.js'
+
 /** The names of the control headers. Callers and workers must agree on them. */
 export interface HeaderNames {
   resend: string
   onBehalfOf: string
   ticket: string
+  sentAt: string
   status: string
   replayed: string
   processedAt: string
   originalStatus: string
 }
 
-/** The protocol's own names, with the given ones in their place. */
-export const headerNames = (renamed?: Partial<HeaderNames>): HeaderNames => ({
+const OWN_NAMES: HeaderNames = {
   resend: 'resend',
   onBehalfOf: 'on-behalf-of',
   ticket: 'ticket',
+  sentAt: 'sent-at',
   status: 'status',
   replayed: 'replayed',
   processedAt: 'processed-at',
   originalStatus: 'original-status',
-  ...renamed,
-})
+}
+
+/** The protocol's own names, with the given ones in their place. @throws TypeError if they cannot be told apart. */
+export function headerNames(renamed: Partial<HeaderNames> = {}): HeaderNames {
+  checkOptions('headerNames', renamed, { ...OWN_NAMES })
+  const given = Object.entries(renamed).filter(([, name]) => name !== undefined)
+  const names = { ...OWN_NAMES, ...Object.fromEntries(given) }
+  const all: unknown[] = Object.values(names)
+  if (all.every((name) => typeof name === 'string' && name !== '') && new Set(all).size === all.length) return names
+  throw new TypeError('headerNames: each must be a text of its own')
+}
 
 /** A header as text, whether it was sent typed, as text or as bytes. */
 export function headerText(value: unknown): string | undefined {
