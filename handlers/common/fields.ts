@@ -44,8 +44,21 @@ export function readTimeout(value: unknown): number {
   throw new FieldError('timeout', 'must be a number of seconds, from 0 to a hundred years')
 }
 
-/** A Standard Schema from a function that reads fields or throws a {@link FieldError}. */
-export const schemaOf = <Sent, Input>(read: (fields: Fields) => Input): StandardSchemaV1<Sent, Input> => ({
+const letters = (name: string): string => name.toLowerCase().replace(/[-_ .]/g, '')
+
+/** Unknown fields are ignored, but not another spelling of a known one: without its `docType`, a lock is another lock. */
+function checkSpelling(fields: object, known: readonly string[]): void {
+  for (const name in fields) {
+    const meant = known.includes(name) ? undefined : known.find((each) => letters(each) === letters(name))
+    if (meant) throw new FieldError(name, `must be spelt ${meant}`)
+  }
+}
+
+/** A Standard Schema from a function that reads the `known` fields or throws a {@link FieldError}. */
+export const schemaOf = <Sent, Input>(
+  known: readonly string[],
+  read: (fields: Fields) => Input,
+): StandardSchemaV1<Sent, Input> => ({
   '~standard': {
     version: 1,
     vendor: 'reprise',
@@ -53,6 +66,7 @@ export const schemaOf = <Sent, Input>(read: (fields: Fields) => Input): Standard
       const fields = value == null || value === '' ? {} : value
       if (typeof fields !== 'object' || Array.isArray(fields)) return { issues: [{ message: 'must be an object' }] }
       try {
+        checkSpelling(fields, known)
         return { value: read(fields as Fields) }
       } catch (error) {
         if (error instanceof FieldError) return { issues: [{ path: [error.field], message: error.fault }] }

@@ -1,5 +1,5 @@
 /** SQL for a `timestamptz` as whole milliseconds since 1970, which no session's time zone can change. */
-export const toEpoch = (time: string): string => `(date_part('epoch', ${time}) * 1000)::bigint`
+export const toEpoch = (time: string): string => `(date_part('epoch'::text, ${time}) * 1000)::bigint`
 
 /** SQL for the `timestamptz` of milliseconds since 1970. */
 export const fromEpoch = (epoch: string): string => `to_timestamp((${epoch})::float8 / 1000)`

@@ -10,6 +10,9 @@ export interface UntilOptions {
   timePattern?: string
 }
 
+/** The names of those options. */
+export const UNTIL_OPTIONS: Record<keyof UntilOptions, true> = { timeZone: true, datePattern: true, timePattern: true }
+
 /** The end of a lock or ticket, as replies state it. */
 export interface Until {
   untildate: string

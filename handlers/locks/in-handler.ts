@@ -1,5 +1,6 @@
-import { type Context, Refusal } from '../../src/index.js'
+import { checkOptions, type Context, Refusal } from '../../src/index.js'
 import { FieldError, readText, readTimeout } from '../common/fields.js'
+import { workerSql } from '../common/worker-role.js'
 import { applyCommands } from './apply.js'
 import { readKey } from './key.js'
 import { type Lock, type LockCommand, type Outcome, owns } from './rules.js'
@@ -22,6 +23,9 @@ export interface HeldLock {
   readonly expiresAt: Date | undefined
 }
 
+/** One description of a lock, with its timeout, may serve all three helpers. */
+const TARGET = { id: true, docType: true, holder: true, timeout: true }
+
 type Target = LockTarget & { timeout?: number }
 
 function commandOf({ request }: LockContext, action: LockCommand['action'], target: Target): LockCommand {
@@ -40,7 +44,7 @@ function commandOf({ request }: LockContext, action: LockCommand['action'], targ
 const nameOf = ({ id, docType }: LockCommand): string => (docType ? `Lock ${id} (${docType})` : `Lock ${id}`)
 
 async function run({ sql }: LockContext, command: LockCommand): Promise<Outcome> {
-  const outcome = (await applyCommands(sql, [command]))[0]!
+  const outcome = (await applyCommands(workerSql(sql), [command]))[0]!
   if (outcome.result === 'denied') throw new Refusal('lock-held', `${nameOf(command)} is held by another owner`)
   return outcome
 }
@@ -56,6 +60,7 @@ const held = ({ fence, expiresAt }: Lock): HeldLock => ({
  * @throws Refusal `lock-held` if another owner has it.
  */
 export async function takeLock(context: LockContext, target: LockTarget & { timeout?: number }): Promise<HeldLock> {
+  checkOptions('takeLock()', target, TARGET)
   return held((await run(context, commandOf(context, 'lock', target))).lock!)
 }
 
@@ -64,6 +69,7 @@ export async function takeLock(context: LockContext, target: LockTarget & { time
  * @throws Refusal `lock-held` if another owner has it.
  */
 export async function releaseLock(context: LockContext, target: LockTarget): Promise<boolean> {
+  checkOptions('releaseLock()', target, TARGET)
   return (await run(context, commandOf(context, 'unlock', target))).result === 'released'
 }
 
@@ -72,9 +78,13 @@ export async function releaseLock(context: LockContext, target: LockTarget): Pro
  * @param target.fence If given, the lock must not have been newly acquired since it was granted with this fence.
  * @throws Refusal `lock-not-held`.
  */
-export async function requireLock(context: LockContext, target: LockTarget & { fence?: string }): Promise<HeldLock> {
+export async function requireLock(
+  context: LockContext,
+  target: LockTarget & { fence?: string | bigint },
+): Promise<HeldLock> {
+  checkOptions('requireLock()', target, { ...TARGET, fence: true })
   const command = commandOf(context, 'test', target)
   const { lock } = await run(context, command)
-  if (lock && owns(command, lock) && (target.fence ?? lock.fence) === lock.fence) return held(lock)
+  if (lock && owns(command, lock) && String(target.fence ?? lock.fence) === lock.fence) return held(lock)
   throw new Refusal('lock-not-held', `${nameOf(command)} is not held by the caller`)
 }

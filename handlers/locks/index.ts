@@ -1,6 +1,7 @@
 export { ForcedUnlockEntity, type ForcedUnlockRow, LockEntity, type LockRow } from '../../entities/lock.js'
 export type { UntilOptions } from '../common/until.js'
-export { forceUnlock, type ListedLock, listLocks, type LockFilter } from './admin.js'
+export type { ListedLock, LockFilter } from './admin.js'
+export { forceUnlock, listLocks } from './tools.js'
 export { type HeldLock, type LockContext, type LockTarget, releaseLock, requireLock, takeLock } from './in-handler.js'
 export { type AdminUnlockRequest, type GeneralLockRequest, type LockHandlers, lockHandlers } from './operations.js'
 export type { AdminUnlockReply, GeneralLockReply } from './replies.js'

@@ -1,6 +1,6 @@
-import { type Handler, handler, type HandlerOptions, type RequestContext } from '../../src/index.js'
+import { checkOptions, type Handler, handler, type HandlerOptions, type RequestContext } from '../../src/index.js'
 import { type Fields, readText, readTimeout, schemaOf } from '../common/fields.js'
-import { untilFormat, type UntilOptions } from '../common/until.js'
+import { UNTIL_OPTIONS, untilFormat, type UntilOptions } from '../common/until.js'
 import { applyCommands } from './apply.js'
 import { keyText, plainId, readKey } from './key.js'
 import { adminUnlockReply, badId, generalLockReply, wordFailure } from './replies.js'
@@ -61,11 +61,12 @@ const shared: HandlerOptions<LockInput> = {
 
 /** The handlers of general-lock and admin-unlock, to spread into those given to `serve`. */
 export function lockHandlers(options: UntilOptions = {}): LockHandlers {
+  checkOptions('lockHandlers()', options, UNTIL_OPTIONS)
   const until = untilFormat(options)
   return {
     'general-lock': handler({
       ...shared,
-      input: schemaOf<GeneralLockRequest, LockInput>(readGeneralLock),
+      input: schemaOf<GeneralLockRequest, LockInput>(['id', 'doc-type', 'lock', 'timeout', 'holder'], readGeneralLock),
       async runMany(requests, { sql }) {
         const outcomes = await applyCommands(sql, requests.map(commandOf))
         return outcomes.map((outcome, index) => {
@@ -77,7 +78,7 @@ export function lockHandlers(options: UntilOptions = {}): LockHandlers {
     }),
     'admin-unlock': handler({
       ...shared,
-      input: schemaOf<AdminUnlockRequest, LockInput>(readAdminUnlock),
+      input: schemaOf<AdminUnlockRequest, LockInput>(['id', 'doc-type'], readAdminUnlock),
       rights: ['r_admin', 'r_unlock'],
       async runMany(requests, { sql }) {
         const outcomes = await applyCommands(sql, requests.map(commandOf))

@@ -9,7 +9,7 @@ import type { Lock, LockCommand } from './rules.js'
 // empty table would go on scanning it as it grows. A free lock's row has no user, and "expired" when it was freed.
 
 const claimStatement = `
-  WITH start AS MATERIALIZED (SELECT ${toEpoch('clock_timestamp()')} AS time, nextval('reprise_data.fences') AS fence),
+  WITH start AS MATERIALIZED (SELECT ${toEpoch('clock_timestamp()')} AS time, nextval('reprise_data.fences'::regclass) AS fence),
   claimed AS (
     INSERT INTO reprise_data.locks AS lock (id, doc_type, user_id, holder, fence, expires_at)
     SELECT id, doc_type, user_id, holder, start.fence, ${fromEpoch('start.time + timeout')}
@@ -21,11 +21,11 @@ const claimStatement = `
   ),
   found AS (
     SELECT count(*) AS total, json_agg(
-      json_build_array(id || ' ' || doc_type, user_id, holder, fence::text, ${toEpoch('expires_at')})
+      json_build_array(id || ' '::text || doc_type, user_id, holder, fence::text, ${toEpoch('expires_at')})
     ) FILTER (WHERE existed) AS rows FROM claimed
   )
   SELECT ${asJson(`json_build_array(start.time, start.fence::text, rows, ${toEpoch('clock_timestamp()')}, ARRAY(
-    SELECT nextval('reprise_data.fences')::text FROM generate_series(1, $6::integer) WHERE found.total > 0
+    SELECT nextval('reprise_data.fences'::regclass)::text FROM generate_series(1, $6::integer) WHERE found.total > 0
   ))`)} FROM start, found`
 
 type Row = [key: string, user: number | null, holder: string, fence: string, expiresAt: number | null]

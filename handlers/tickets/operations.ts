@@ -1,6 +1,6 @@
-import { type Handler, handler, isRefusal, setting } from '../../src/index.js'
+import { checkOptions, type Handler, handler, isRefusal, setting } from '../../src/index.js'
 import { readName, readText, readTimeout, schemaOf } from '../common/fields.js'
-import { type Until, untilFormat, type UntilOptions } from '../common/until.js'
+import { type Until, UNTIL_OPTIONS, untilFormat, type UntilOptions } from '../common/until.js'
 import { issue } from './issue.js'
 import { purgeTickets } from './purge.js'
 import { rememberedOf, slotSize, spend, type UsedSlotOptions } from './spend.js'
@@ -47,12 +47,13 @@ const defaultLifetimeMs = 3_600_000
 
 /** The handlers of ticket-issue and ticket-use, to spread into those given to `serve`. */
 export function ticketHandlers(options: TicketOptions = {}): TicketHandlers {
+  checkOptions('ticketHandlers()', options, { ...UNTIL_OPTIONS, remembered: true, outstanding: true })
   const until = untilFormat(options)
   const remembered = rememberedOf(options)
   const outstanding = slotSize('outstanding', options.outstanding ?? setting('ticketsOutstanding'))
   return {
     'ticket-issue': handler({
-      input: schemaOf<TicketIssueRequest, IssueInput>(({ scope, timeout }) => ({
+      input: schemaOf<TicketIssueRequest, IssueInput>(['scope', 'timeout'], ({ scope, timeout }) => ({
         scope: readName('scope', scope),
         lifetimeMs: readTimeout(timeout) || defaultLifetimeMs,
       })),
@@ -67,7 +68,7 @@ export function ticketHandlers(options: TicketOptions = {}): TicketHandlers {
       },
     }),
     'ticket-use': handler({
-      input: schemaOf<TicketUseRequest, UseInput>(({ ticket, scope }) => ({
+      input: schemaOf<TicketUseRequest, UseInput>(['ticket', 'scope'], ({ ticket, scope }) => ({
         ticket: readText('ticket', ticket),
         scope: readName('scope', scope),
       })),

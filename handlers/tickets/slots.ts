@@ -77,8 +77,8 @@ const trimStatement = `
     ) AS slot,
     LATERAL (
       SELECT ctid AS place, position FROM reprise_data.tickets
-      WHERE (user_id, scope, used) = (owner.user_id, owner.scope, $3) AND position >= slot.oldest
-      ORDER BY position LIMIT slot.size - $4
+      WHERE (user_id, scope, used) = (owner.user_id, owner.scope, $3::boolean) AND position >= slot.oldest
+      ORDER BY position LIMIT slot.size - $4::bigint
     ) AS old
   ),
   gone AS (
@@ -87,7 +87,7 @@ const trimStatement = `
     )) RETURNING user_id, scope, position
   )
   INSERT INTO reprise_data.ticket_slots AS slot (user_id, scope, used, oldest, newest, size)
-  SELECT user_id, scope, $3, min(position), 0, sum(growth)
+  SELECT user_id, scope, $3::boolean, min(position), 0, sum(growth)
   FROM (SELECT user_id, scope, position, 0 AS growth FROM excess UNION ALL SELECT *, -1 FROM gone) AS change
   GROUP BY user_id, scope
   ON CONFLICT (user_id, scope, used) DO UPDATE SET oldest = excluded.oldest, size = slot.size + excluded.size`
@@ -100,7 +100,7 @@ export const trim = (sql: TransactionSql, refs: readonly TicketRef[], slot: 'new
 const findStatement = `
   WITH found AS (
     SELECT json_agg(json_build_array(
-      ticket || ' ' || user_id || ' ' || scope, ${toEpoch('expires_at')},
+      ticket || ' '::text || user_id || ' '::text || scope, ${toEpoch('expires_at')},
       CASE WHEN used THEN greatest(0, (
         SELECT newest FROM reprise_data.ticket_slots
         WHERE (user_id, scope, used) = (wanted.user_id, wanted.scope, true)

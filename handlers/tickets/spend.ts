@@ -1,5 +1,6 @@
-import { type RequestInfo, setting, type Step, type TransactionSql } from '../../src/index.js'
+import { checkOptions, type RequestInfo, setting, type Step, type TransactionSql } from '../../src/index.js'
 import { readName } from '../common/fields.js'
+import { asWorker } from '../common/worker-role.js'
 import { withIndexPlans } from './index-plans.js'
 import { judge, type Use, type Verdict } from './rules.js'
 import { find, growUsed, place, type TicketRef, trim } from './slots.js'
@@ -35,7 +36,7 @@ export const spend = (sql: TransactionSql, uses: readonly Use[], remembered: num
     return verdicts
   })
 
-/** The scope whose ticket a request is spending right now. */
+/** The scope whose ticket an attempt is spending right now. Each attempt has a `request` of its own. */
 const spending = new WeakMap<RequestInfo, string>()
 
 /**
@@ -43,21 +44,23 @@ const spending = new WeakMap<RequestInfo, string>()
  * or refuses, the ticket stays unspent.
  */
 export function requireTicket(scope = '', options: UsedSlotOptions = {}): Step {
+  checkOptions('requireTicket()', options, { remembered: true })
   const name = readName('scope', scope)
   const remembered = rememberedOf(options)
 
   return async ({ request, sql }, next) => {
     // The step may be listed both for all operations and for this one.
     if (spending.get(request) === name) return next()
+    const aside = <T>(send: () => T | Promise<T>): Promise<T> => asWorker(sql, () => withIndexPlans(sql, send))
     const uses = [{ ticket: request.ticket ?? '', user: request.user, scope: name, recordedAt: request.recordedAt }]
-    const [verdict] = judge(uses, await withIndexPlans(sql, () => find(sql, uses)), remembered)
+    const [verdict] = judge(uses, await aside(() => find(sql, uses)), remembered)
     if (verdict === 'waived') return next()
     if (verdict !== 'spent') throw verdict
     spending.set(request, name)
     try {
       const result = await next()
       // Only now, so that the user's slots are not locked while the handler works.
-      await withIndexPlans(sql, () => markSpent(sql, uses, remembered))
+      await aside(() => markSpent(sql, uses, remembered))
       return result
     } finally {
       spending.delete(request)

@@ -1,6 +1,6 @@
 import type { Job } from '../engine/job.js'
 import { failed, type Outcome } from '../engine/outcome.js'
-import { parked, unavailable } from './failure.js'
+import { parked, Paused } from './failure.js'
 import type { Facts } from './look-up.js'
 
 /** The answer to a request that may not run now: it is parked, or its operation is paused. */
@@ -12,7 +12,7 @@ export function checkAvailability(job: Job, facts: Facts): Outcome | undefined {
   }
   // A new one-way request goes behind those that waited out the pause.
   if (facts.pause === 'paused' || (facts.pause === 'backlog' && job.oneWay && !job.resumed)) {
-    return failed(job, unavailable(`The operation ${operation} is paused. Resend later under the same id.`))
+    return failed(job, new Paused(operation))
   }
   return undefined
 }

@@ -39,7 +39,7 @@ export interface RequestContext<Input = unknown> {
   readonly setHeader: (name: string, value: string | number | boolean) => void
 }
 
-/** Prepared SQL in the transaction, past TypeORM. The text should be constant, with `$1`… for values. */
+/** SQL in the transaction, past TypeORM. A statement whose every parameter is cast, as in `$1::int`, is prepared. */
 export interface TransactionSql extends Sql {
   /** Sends a write without waiting for it, to save a round trip. If it fails, the whole transaction does. */
   readonly later: (text: string, values?: readonly Parameter[]) => void

@@ -2,6 +2,7 @@ import { type Connection, FROZEN_MS } from '../database/connection.js'
 import type { Job } from '../engine/job.js'
 import type { Runtime } from '../engine/runtime.js'
 import { errorFields } from '../logger.js'
+import { NOTE_ROLE } from './begin.js'
 import type { Failure } from './failure.js'
 import { Scope } from './scope.js'
 
@@ -9,19 +10,22 @@ const TIMEOUT_MS = 5000
 
 /** Runs the operation's `onFailure` once, in a transaction of its own. If that fails too, it is only logged. */
 export async function runFailureHook(job: Job, failure: Failure, runtime: Runtime): Promise<void> {
-  const { request, input } = job
+  const { request } = job
   let connection: Connection | undefined
   let scope: Scope | undefined
   let timer: NodeJS.Timeout | undefined
   const record = async (connection: Connection, scope: Scope): Promise<void> => {
-    await connection.query({ text: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${FROZEN_MS}` })
-    await scope.run(async () => job.operation!.onFailure!(failure, scope.extend({ request, input })))
+    await job.restoreInput()
+    await connection.query({
+      text: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${FROZEN_MS}; SELECT ${NOTE_ROLE}`,
+    })
+    await scope.run(async () => job.operation!.onFailure!(failure, scope.extend(job.handOut())))
     if (connection.doomed) throw connection.doomed
     if ((await connection.query({ text: 'COMMIT' })).command !== 'COMMIT') throw connection.doomed
   }
   try {
     connection = await runtime.database.acquire()
-    scope = new Scope(connection, runtime)
+    scope = new Scope(connection, runtime, [request])
     const timeout = new Promise<never>((_, reject) => {
       timer = setTimeout(reject, TIMEOUT_MS, new DOMException(`No end within ${TIMEOUT_MS} ms`, 'TimeoutError'))
     })

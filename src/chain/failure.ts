@@ -1,3 +1,5 @@
+import { checkOptions } from '../check-options.js'
+
 // An app may load a second copy of this package (a global `reprise`, or a loader), so `instanceof` will not do.
 const failureBrand = Symbol.for('reprise.failure')
 const refusalBrand = Symbol.for('reprise.refusal')
@@ -19,6 +21,9 @@ export class Failure extends Error {
   ) {
     super(message, options)
     if (typeof code !== 'string') throw new TypeError(`A failure's code must be text, not ${typeof code}`)
+    if (!Number.isInteger(status) || status < 400 || status > 599) {
+      throw new RangeError(`A failure's status must be from 400 to 599; got ${status}`)
+    }
   }
 }
 
@@ -28,13 +33,18 @@ export class Refusal extends Failure {
   readonly [refusalBrand] = true
 
   /** @param options.status From 400 to 499, but not 410, which means an expired reply. Default 409. */
-  constructor(code: string, message: string, { status = 409, ...options }: { status?: number } & ErrorOptions = {}) {
+  constructor(code: string, message: string, given: { status?: number } & ErrorOptions = {}) {
+    checkOptions('new Refusal()', given, { status: true, cause: true })
+    const { status = 409, ...options } = given
     if (!Number.isInteger(status) || status < 400 || status > 499 || status === 410) {
       throw new RangeError(`A refusal's status must be from 400 to 499, and not 410; got ${status}`)
     }
     super(status, code, message, options)
   }
 }
+
+/** Whether a thrown or returned value is a {@link Failure}. */
+export const isFailure = (value: unknown): value is Failure => has(value, failureBrand)
 
 /** Whether a thrown or returned value is a {@link Refusal}. */
 export const isRefusal = (value: unknown): value is Refusal => has(value, refusalBrand)
@@ -52,9 +62,15 @@ export const internal = (cause: unknown): Failure =>
 /** Status 503: nothing is wrong with the request, but it cannot run now. */
 export const unavailable = (message: string): Failure => new Failure(503, 'unavailable', message)
 
+/** Status 503, for a request whose operation is paused. */
+export class Paused extends Failure {
+  constructor(operation: string) {
+    super(503, 'unavailable', `The operation ${operation} is paused. Resend later under the same id.`)
+  }
+}
+
 /** What a thrown value means for the caller. Only a deliberate 4xx keeps its own words. */
-export const asFailure = (error: unknown): Failure =>
-  has(error, failureBrand) && (error as Failure).status < 500 ? (error as Failure) : internal(error)
+export const asFailure = (error: unknown): Failure => (isFailure(error) && error.status < 500 ? error : internal(error))
 
 /** Status 500, for a request that crashed workers. */
 export const parked = (): Failure =>

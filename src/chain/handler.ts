@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
+import { checkOptions, type Demands, isFunction, listOf } from '../check-options.js'
 import type { Sql } from '../database/sql.js'
 import type { Context, RequestContext, RequestInfo, TransactionContext } from './context.js'
 import type { Failure, Refusal } from './failure.js'
@@ -79,10 +80,27 @@ export interface Handler<Sent = unknown, Output = unknown, Input = unknown> {
 /** Handlers by the name of their operation. */
 export type Handlers = Readonly<Record<string, Handler>>
 
-// prettier-ignore
-const OPTIONS: Record<keyof Definition, true> = {
-  input: true, run: true, runMany: true, shareTransaction: true, rights: true, orderingKey: true, isolation: true,
-  timeoutMs: true, readOnly: true, steps: true, precheck: true, wordFailure: true, onFailure: true, purge: true,
+const isBoolean = ['true or false', (value: unknown) => typeof value === 'boolean'] as const
+const ISOLATION_LEVELS: unknown[] = ['READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE']
+
+const OPTIONS: Demands<Definition> = {
+  input: ['a Standard Schema, such as one of zod, valibot or arktype', (value) => '~standard' in Object(value)],
+  run: isFunction,
+  runMany: isFunction,
+  shareTransaction: isBoolean,
+  rights: [
+    'a list of at least one right',
+    (value) => Array.isArray(value) && value.length > 0 && value.every((right) => typeof right === 'string'),
+  ],
+  orderingKey: isFunction,
+  isolation: ['READ COMMITTED, REPEATABLE READ or SERIALIZABLE', (value) => ISOLATION_LEVELS.includes(value)],
+  timeoutMs: ['from 1 to a day', (value) => typeof value === 'number' && value >= 1 && value <= 86_400_000],
+  readOnly: isBoolean,
+  steps: listOf('functions', isFunction),
+  precheck: isFunction,
+  wordFailure: isFunction,
+  onFailure: isFunction,
+  purge: isFunction,
 }
 
 /** Defines an operation's handler. `input` is any Standard Schema; without one, the input is the decoded body. */
@@ -90,20 +108,9 @@ export function handler<Output, Sent = unknown, Input = unknown>(
   definition: { input?: StandardSchemaV1<Sent, Input> } & HandlerOptions<NoInfer<Input>> &
     (RunOne<NoInfer<Input>, Output> | RunMany<NoInfer<Input>, Output>),
 ): Handler<Sent, Exclude<Output, Refusal>, Input> {
-  const { input, run, runMany, shareTransaction, timeoutMs, isolation, rights } = definition as Definition
-  const demand = (holds: boolean, message: string): void => {
-    if (!holds) throw new TypeError(`handler(): ${message}`)
-  }
-  // A misspelt `rights` would leave the operation open to everyone.
-  for (const name of Object.keys(definition)) demand(Object.hasOwn(OPTIONS, name), `there is no option "${name}"`)
-  demand((typeof run === 'function') !== (typeof runMany === 'function'), 'give either run or runMany')
-  demand(!(runMany && shareTransaction), 'shareTransaction goes with run, not runMany')
-  demand(!input || '~standard' in input, 'input must be a Standard Schema, such as one of zod, valibot or arktype')
-  demand(timeoutMs === undefined || (timeoutMs >= 1 && timeoutMs <= 86_400_000), 'timeoutMs must be from 1 to a day')
-  demand(!rights || (Array.isArray(rights) && rights.length > 0), 'rights must list at least one right')
-  demand(
-    !isolation || ['READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'].includes(isolation),
-    'isolation must be READ COMMITTED, REPEATABLE READ or SERIALIZABLE',
-  )
+  checkOptions('handler()', definition, OPTIONS)
+  const { run, runMany, shareTransaction } = definition as Definition
+  if (!run === !runMany) throw new TypeError('handler(): give either run or runMany')
+  if (runMany && shareTransaction) throw new TypeError('handler(): shareTransaction goes with run, not runMany')
   return { definition: definition as Definition }
 }

@@ -1,9 +1,8 @@
-import { FROZEN_MS } from '../database/connection.js'
 import { array, arrayOf, isoTime } from '../database/sql.js'
 import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Job } from '../engine/job.js'
 import type { Runtime } from '../engine/runtime.js'
-import { begin, XID } from './begin.js'
+import { begin, NOTE_ROLE, XID } from './begin.js'
 
 /** A row of the reply table. `body` is null once it has expired, and empty if it is too large for its group. */
 export type Stored = [
@@ -63,7 +62,7 @@ export const lookUpSql = (table: string): string => `
       THEN ${XID} END,
     pg_backend_pid()::text,
     set_config('enable_seqscan', NULL, true) || set_config('lock_timeout', $7, true) ||
-      set_config('idle_in_transaction_session_timeout', '${FROZEN_MS}', true)`
+      set_config('idle_in_transaction_session_timeout', $10, true) || ${NOTE_ROLE}`
 
 const RIGHTS = `SELECT user_id || ' ' || name FROM reprise_data.rights WHERE user_id = ANY(${array(1, 'bigint')}::bigint[])`
 
@@ -88,6 +87,7 @@ export async function lookUp(group: Group, runtime: Runtime): Promise<Facts> {
       turn.lockTimeoutMs,
       Math.floor(MOST_REPLY_BYTES / jobs.length),
       arrayOf(keyed, (_, index) => index + 1),
+      group.idleLimitMs,
     ]),
   ])
   const [, pause, now, parked, xid, pid] = rows.find((row) => row[0] === '0') as State

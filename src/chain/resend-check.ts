@@ -35,12 +35,10 @@ const CLOCK_SKEW_MS = 300_000
 /** Where keys are not kept for ever, only a request that is younger than the horizon is known to be new. */
 export function checkHorizon(job: Job, facts: Facts, horizonMs: number | undefined): Outcome | undefined {
   if (horizonMs === undefined || job.key === undefined) return undefined
-  if (job.timestamp === undefined) {
-    return failed(job, badRequest('The timestamp property is required here: the time of the first send, in seconds.'))
-  }
-  const ageMs = (facts.now - job.timestamp) * 1000
+  if (typeof job.sentAt !== 'number') return failed(job, badRequest(job.sentAt.unknown))
+  const ageMs = (facts.now - job.sentAt) * 1000
   if (ageMs < -CLOCK_SKEW_MS) {
-    return failed(job, badRequest('The timestamp property is in the future. It counts seconds since 1970.'))
+    return failed(job, badRequest('The timestamp of the first send is in the future. It counts seconds since 1970.'))
   }
   if (ageMs <= horizonMs) return undefined
   return failed(job, expired('The request is older than the horizon, so it may have been handled. It was not run.'))

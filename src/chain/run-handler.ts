@@ -18,8 +18,13 @@ export async function runHandler(group: Group, runtime: Runtime): Promise<void> 
   if (open.length === 0) return
   const operation = group.operation!
   const call = async (runs: Run[]): Promise<void> => {
+    for (const { job } of runs) if (job.inputUsed) await job.restoreInput()
     group.enter('handler')
-    const scope = (group.scope = new Scope(group.connection, runtime))
+    const scope = (group.scope = new Scope(
+      group.connection,
+      runtime,
+      runs.map(({ job }) => job.request),
+    ))
     const work = (): Promise<readonly unknown[]> =>
       operation.form === 'set' ? runSet(operation, runs, scope) : runOne(operation, runs[0]!, scope)
     const { trace } = runs[0]!.job

@@ -1,11 +1,14 @@
+import { checkOptions, type OptionNames } from '../check-options.js'
 import type { Job } from '../engine/job.js'
 import { failureBody, type OwnHeaders } from '../engine/outcome.js'
 import type { Runtime } from '../engine/runtime.js'
 import { type OutboxMessage, outboxMessage } from '../outbox/message.js'
 import { checkHeaders, checkSize } from '../protocol/sendable.js'
-import type { RequestContext } from './context.js'
+import type { PublishOptions, RequestContext } from './context.js'
 import { type Failure, isRefusal } from './failure.js'
 import type { Scope } from './scope.js'
+
+const PUBLISH_OPTIONS: OptionNames<PublishOptions> = { type: true, headers: true, contentType: true }
 
 /** What one attempt at a job has produced. Nothing of it counts unless the transaction commits. */
 export class Run {
@@ -33,11 +36,13 @@ export class Run {
     const { job } = this
     this.scope = scope
     this.ran = true
+    const { input, request } = job.handOut()
     return {
-      input: job.input,
-      request: job.request,
+      input,
+      request,
       publish: (exchange, routingKey, payload, options) => {
         scope.requireOpen('publish()')
+        checkOptions('publish()', options, PUBLISH_OPTIONS)
         if (job.key === undefined) throw new Error('A read-only operation cannot publish')
         const messages = (this.messages ??= [])
         const message = outboxMessage(job, this.#published++, { ...options, exchange, routingKey, payload })

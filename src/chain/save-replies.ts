@@ -3,7 +3,7 @@ import { sqlState } from '../database/sql-errors.js'
 import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
 import type { Runtime } from '../engine/runtime.js'
 import { storeMessages } from '../outbox/message.js'
-import { beginAgain } from './begin.js'
+import { beginAgain, RESTORE_ROLE } from './begin.js'
 import type { Run } from './run.js'
 
 /** Another worker has committed one of the group's requests. That is nobody's failure. */
@@ -36,6 +36,7 @@ export async function saveAndCommit(group: Group, runtime: Runtime): Promise<str
     throw new RangeError('The replies are too large for one group')
   }
   group.enter('commit')
+  if (group.restoresRole) connection.later(RESTORE_ROLE)
   if (messages.length > 0) storeMessages(connection, operation!.name, messages)
   const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined).sort(byKey)
   const saving =

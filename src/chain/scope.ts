@@ -1,13 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type pg from 'pg'
 import type { EntityManager, QueryRunner } from 'typeorm'
+import { markCalendarDates } from '../calendar-dates.js'
 import type { Connection } from '../database/connection.js'
 import type { Parameter } from '../database/sql.js'
+import { effectOf } from '../database/sql-effects.js'
+import { isLockTimeout } from '../database/sql-errors.js'
 import type { Runtime } from '../engine/runtime.js'
 import { errorFields } from '../logger.js'
-import type { TransactionContext, TransactionSql } from './context.js'
+import type { RequestInfo, TransactionContext, TransactionSql } from './context.js'
 import { within } from './current-db.js'
-import { endsTransaction } from './ends-transaction.js'
 import { Nesting } from './nesting.js'
 import { createScopedRunner, tellSubscribers } from './scoped-runner.js'
 import { disowned } from './stray-errors.js'
@@ -17,6 +19,7 @@ export class Scope {
   readonly nesting = new Nesting()
   #open = true
   #announced = false
+  #reportedLate = false
   #misuse: Error | undefined
   #running = 0
   #onIdle: (() => void) | undefined
@@ -26,6 +29,7 @@ export class Scope {
   constructor(
     private readonly connection: Connection,
     private readonly runtime: Runtime,
+    private readonly requests: readonly RequestInfo[],
   ) {}
 
   get open(): boolean {
@@ -41,11 +45,14 @@ export class Scope {
   extend<Fields extends object>(fields: Fields): Fields & TransactionContext {
     const db = (): EntityManager => this.db
     const signal = (): AbortSignal => (this.#controller ??= new AbortController()).signal
-    const sql = (async (text, values) =>
-      (await this.query({ text, values: values as Parameter[] }, 1)).rows) as TransactionSql
+    const sql = (async (text, values) => {
+      // A text of several statements has a result for each.
+      const results = [await this.query({ text, values: values as Parameter[] }, 'ofHandler')].flat()
+      return results.at(-1)!.rows
+    }) as TransactionSql
     const later: TransactionSql['later'] = (text, values = []) => {
-      this.#admit(text)
-      this.connection.later(text, values)
+      this.#admit(text, values)
+      this.connection.later(text, values, 'ofHandler')
     }
     return {
       ...fields,
@@ -68,6 +75,9 @@ export class Scope {
       // A query that was not awaited may still be on its way through TypeORM.
       if (this.#runner) await nextTurn()
     } catch (error) {
+      // A lock that NOWAIT did not get is a conflict like any other, once the handler has let the error pass.
+      const cause = (error as { driverError?: unknown } | undefined)?.driverError ?? error
+      if (isLockTimeout(cause)) this.connection.transient ??= cause
       throw this.#misuse ?? error
     } finally {
       this.#open = false
@@ -86,12 +96,12 @@ export class Scope {
     })
   }
 
-  /** Sends a statement of the handler's. It is prepared from its `threshold`th use on. */
-  async query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult> {
-    this.#admit(config.text)
+  /** Sends a statement of the handler's. */
+  async query(config: pg.QueryConfig, prepare?: 'ofHandler'): Promise<pg.QueryResult> {
+    this.#admit(config.text, config.values)
     this.#running++
     try {
-      return await this.connection.query(config, threshold)
+      return withCalendarDates(await this.connection.query(config, prepare))
     } catch (error) {
       throw disowned(error as Error)
     } finally {
@@ -100,7 +110,16 @@ export class Scope {
   }
 
   requireOpen(what: string): void {
-    if (!this.#open) throw this.misuse(`${what} came after its request was over. Is an await missing?`)
+    if (this.#open) return
+    const error = this.misuse(`${what} came after its request was over. Is an await missing?`)
+    // The request may have been answered by now, and nobody may be there to catch this.
+    if (!this.#reportedLate) {
+      const ids = this.requests.map(({ id }) => id)
+      const about = { operation: this.requests[0]!.operation, ...(ids.length > 1 ? { ids } : { id: ids[0] }) }
+      this.runtime.logger.error({ ...about, ...errorFields(error) }, 'A late call of a handler was not carried out')
+    }
+    this.#reportedLate = true
+    throw error
   }
 
   /** An error to throw at the handler. Even if it is caught, the request fails. */
@@ -135,11 +154,35 @@ export class Scope {
     return result
   }
 
-  #admit(text: string): void {
+  #admit(text: string, values: readonly unknown[] | undefined): void {
     this.requireOpen('A query')
-    if (endsTransaction(text)) throw this.misuse(NOT_YOURS)
+    const effect = effectOf(text, values)
+    if (effect === 'leftover') this.connection.spoiled = true
+    else if (effect) throw this.misuse(REFUSED[effect])
     this.nesting.noteQuery()
   }
 }
 
-const NOT_YOURS = 'A handler cannot end its transaction. Return to commit, or throw (a Refusal) to roll back.'
+const REFUSED = {
+  ends: 'A handler cannot end its transaction. Return to commit, or throw (a Refusal) to roll back.',
+  setting:
+    'A handler cannot change a setting of the connection, for later requests would see it. Use SET LOCAL, or set_config(name, value, true).',
+}
+
+/** PostgreSQL's ids of the types DATE and DATE[]. */
+const DATE_TYPES = [1082, 1182]
+
+function withCalendarDates(answer: pg.QueryResult): pg.QueryResult {
+  for (const { fields, rows } of Array.isArray(answer) ? (answer as pg.QueryResult[]) : [answer]) {
+    for (const { name, dataTypeID } of fields) {
+      // Of two columns with one name, the row has the last.
+      if (
+        !DATE_TYPES.includes(dataTypeID) ||
+        fields.findLast((other) => other.name === name)!.dataTypeID !== dataTypeID
+      )
+        continue
+      for (const row of rows as Record<string, unknown>[]) markCalendarDates(row[name])
+    }
+  }
+  return answer
+}

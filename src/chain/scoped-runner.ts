@@ -3,21 +3,16 @@ import type { DataSource, EntityManager, QueryRunner } from 'typeorm'
 import { afterSiblings } from './current-db.js'
 import type { Nesting } from './nesting.js'
 
-/** TypeORM's statements are prepared from this use on: many have values written into them, and never recur. */
-const PREPARE_THRESHOLD = 8
+const ISOLATION_LEVELS = ['READ UNCOMMITTED', 'READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE']
 
 /** What a runner needs of the handler call that it serves. */
 interface Host {
   readonly db: EntityManager
   readonly open: boolean
   readonly nesting: Nesting
-  query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult>
+  query(config: pg.QueryConfig): Promise<pg.QueryResult>
   misuse(message: string): Error
 }
-
-/** A value that pg cannot serialise would break a prepared statement. */
-const isPlain = (value: unknown): boolean =>
-  typeof value !== 'object' || value === null || value instanceof Date || Buffer.isBuffer(value)
 
 /** A QueryRunner inside the engine's transaction. To it, that is already open, and its own transactions are savepoints. */
 export function createScopedRunner(dataSource: DataSource, host: Host): QueryRunner {
@@ -26,23 +21,25 @@ export function createScopedRunner(dataSource: DataSource, host: Host): QueryRun
   const { nesting } = host
   const client = {
     query(query: string | pg.QueryConfig | pg.Submittable, values?: unknown[]): Promise<pg.QueryResult> {
-      if (typeof query === 'string') {
-        return host.query({ text: query, values }, values?.length && values.every(isPlain) ? PREPARE_THRESHOLD : 0)
-      }
+      if (typeof query === 'string') return host.query({ text: query, values })
       if ('submit' in query) throw host.misuse('A handler cannot use streams or cursors. Read in pages instead.')
       return host.query({ values, ...query, name: undefined })
     },
   }
   const connected = Promise.resolve(client)
   const transaction = manager.transaction.bind(manager) as (...given: unknown[]) => Promise<unknown>
-  Object.assign(manager, { transaction: (...given: unknown[]) => afterSiblings(host, () => transaction(...given)) })
+  Object.assign(manager, {
+    transaction: (...given: unknown[]) => afterSiblings(host, () => transaction(...given)),
+    preload: (...given: Parameters<EntityManager['preload']>) => preloadIn(dataSource, manager, given),
+  })
   // With no nested transaction open, these are plain COMMIT and ROLLBACK, which the host refuses.
   return Object.assign(runner, {
     manager,
     isTransactionActive: true,
     connect: () => connected,
     release: () => Promise.resolve(),
-    async startTransaction(): Promise<void> {
+    async startTransaction(isolation?: string): Promise<void> {
+      if (isolation) await requireIsolation(host, isolation)
       // Counted first, for whatever is sent from now on falls behind the savepoint.
       nesting.begin()
       await runner.query(`SAVEPOINT nested_${nesting.size}`)
@@ -58,6 +55,28 @@ export function createScopedRunner(dataSource: DataSource, host: Host): QueryRun
       throw host.misuse('A nested transaction was rolled back, and took a query from outside it along. Await it first.')
     },
   })
+}
+
+/** TypeORM's `preload` reads through the DataSource's own manager, so it is shown a DataSource whose manager is ours. */
+function preloadIn(
+  dataSource: DataSource,
+  manager: EntityManager,
+  given: Parameters<EntityManager['preload']>,
+): unknown {
+  const value: unknown = Object.create(dataSource, { manager: { value: manager } })
+  // Before TypeORM 1.0, a manager calls its DataSource `connection`.
+  const view = Object.create(manager, { dataSource: { value }, connection: { value } }) as EntityManager
+  return dataSource.manager.preload.apply(view, given)
+}
+
+/** A savepoint has the isolation of the transaction around it, which must be no weaker than the one asked for. */
+async function requireIsolation(host: Host, wanted: string): Promise<void> {
+  const { rows } = await host.query({ text: 'SHOW transaction_isolation' })
+  const actual = (rows[0] as { transaction_isolation: string }).transaction_isolation.toUpperCase()
+  if (ISOLATION_LEVELS.slice(0, ISOLATION_LEVELS.indexOf(actual) + 1).includes(wanted.toUpperCase())) return
+  throw host.misuse(
+    `db.transaction() asks for ${wanted} inside a request that runs at ${actual}. Set the handler's isolation option.`,
+  )
 }
 
 /**

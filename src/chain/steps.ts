@@ -22,6 +22,7 @@ export function runSteps(
       inner.catch(() => {})
       return inner
     })
+    if (!inner && result === undefined) throw new Error('A step neither called next() nor returned a result')
     const handled = await inner
     return result === undefined ? handled : result
   }

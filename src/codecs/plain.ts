@@ -1,3 +1,4 @@
+import { calendarDate } from '../calendar-dates.js'
 import { setField } from './fields.js'
 
 /** What both formats can write. */
@@ -46,7 +47,7 @@ function copy(value: unknown, path: Path, ancestors: object[]): Plain | undefine
 function copyObject(value: { toJSON?: unknown }, path: Path, ancestors: object[]): Plain | undefined {
   if (typeof value.toJSON === 'function') {
     if (value instanceof Date && Number.isNaN(value.getTime())) throw cannotSend('an invalid Date', path)
-    const replacement: unknown = value.toJSON()
+    const replacement: unknown = (value instanceof Date && calendarDate(value)) || value.toJSON()
     if (replacement !== value) return copy(replacement, path, ancestors)
   }
   if (Array.isArray(value)) {

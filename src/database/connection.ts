@@ -2,7 +2,7 @@ import type { Socket } from 'node:net'
 import type pg from 'pg'
 import { cancelStatement } from './cancel.js'
 import type { Parameter } from './sql.js'
-import { isConflict, isFatal, sqlState } from './sql-errors.js'
+import { isConflict, isFatal, isLockTimeout, sqlState } from './sql-errors.js'
 import type { StatementNames } from './statement-names.js'
 
 /** The server ends a transaction that is silent for this long, so that a frozen worker does not keep its locks. */
@@ -15,6 +15,8 @@ const ignore = (): void => {}
 export interface Lease {
   readonly client: pg.PoolClient
   readonly names: StatementNames
+  /** Whether to send statements without waiting for those before them, if pg can. */
+  readonly pipeline: boolean
   release(discard: boolean): void
   onLost(): void
   /** Whether another connection that was opened around the same time has been lost. */
@@ -37,18 +39,25 @@ export class Connection {
   usedAt = performance.now()
   /** `COMMIT` is on its way. A cancel could now cut short the wait for a synchronous standby, and let it count. */
   committing = false
+  /** It may hold something that the next request must not see, so it is closed and not reused. */
+  spoiled = false
   #lost = false
-  #spoiled = false
   #released = false
   #pending = 0
   #tail: Promise<unknown> = Promise.resolve()
   readonly #socket: Socket
   readonly #pipelined: boolean
+  /** Gives the client back the mode that its pool has. */
+  readonly #restoreMode: () => void
 
   constructor(private readonly lease: Lease) {
     const client = lease.client as unknown as { pipeline?: boolean; connection: { stream: Socket } }
     this.#socket = client.connection.stream
-    this.#pipelined = client.pipeline === true
+    // In pipeline mode pg refuses streams and cursors, so the client is in it only while it is here.
+    const { pipeline } = client
+    this.#pipelined = pipeline !== undefined && lease.pipeline
+    if (this.#pipelined) client.pipeline = true
+    this.#restoreMode = () => void (client.pipeline = pipeline)
     lease.client.on('error', this.lose)
   }
 
@@ -72,9 +81,9 @@ export class Connection {
     return this.lease.isSuspect()
   }
 
-  /** Sends a statement, behind those already sent. It is prepared from its `threshold`th use on. */
-  query(config: pg.QueryConfig, threshold?: number): Promise<pg.QueryResult> {
-    if (threshold) config.name = this.lease.names.nameOf(config.text, threshold)
+  /** Sends a statement, behind those already sent. @param prepare Whose it is, if it may be prepared. */
+  query(config: pg.QueryConfig, prepare?: 'ofOwn' | 'ofHandler'): Promise<pg.QueryResult> {
+    if (prepare) config.name = this.lease.names[prepare](config.text)
     this.#pending++
     if (this.#pipelined) return this.#send(config)
     const send = (): Promise<pg.QueryResult> => this.#send(config)
@@ -84,12 +93,12 @@ export class Connection {
   /** A prepared statement of the engine's. Its columns come as text, whatever type parsers the app has set. */
   async rows<Row extends (string | null)[]>(text: string, values: readonly Parameter[]): Promise<Row[]> {
     const config = { text, values: values as Parameter[], rowMode: 'array', types: asText } as pg.QueryConfig
-    return (await this.query(config, 1)).rows as Row[]
+    return (await this.query(config, 'ofOwn')).rows as Row[]
   }
 
   /** Sends a statement without waiting for it. If it fails, the transaction is doomed. */
-  later(text: string, values?: readonly Parameter[]): void {
-    this.query({ text, values: values as Parameter[] }, values && 1).catch((error: unknown) => (this.doomed ??= error))
+  later(text: string, values?: readonly Parameter[], prepare?: 'ofOwn' | 'ofHandler'): void {
+    this.query({ text, values: values as Parameter[] }, prepare).catch((error: unknown) => (this.doomed ??= error))
   }
 
   /** Keeps the server from taking a slow handler for a frozen worker. */
@@ -123,10 +132,11 @@ export class Connection {
 
   /** Gives the connection back, which must be outside any transaction. */
   release(): void {
-    if (this.#lost || this.#spoiled) return this.discard()
+    if (this.#lost || this.spoiled) return this.discard()
     if (this.#released) return
     this.#released = true
     this.lease.client.off('error', this.lose)
+    this.#restoreMode()
     this.lease.release(false)
   }
 
@@ -177,11 +187,13 @@ export class Connection {
     if (!sqlState(error)) {
       this.doomed ??= error
       // pg now takes the statement for prepared, and the server does not.
-      this.#spoiled ||= name !== undefined
+      this.spoiled ||= name !== undefined
       return error
     }
     this.aborted ??= error
     if (isFatal(error)) this.lose(error)
+    // With NOWAIT the handler has asked for this error, and may well make a refusal of it.
+    else if (isLockTimeout(error) && /\bnowait\b/i.test(text)) return error
     else if (isConflict(error) || (name && this.lease.names.blame(text, error))) this.transient ??= error
     return error
   }

@@ -1,3 +1,4 @@
+import pg from 'pg'
 import { DataSource, type DataSourceOptions } from 'typeorm'
 import type { ReplyTableOptions } from '../../entities/reply-table.js'
 import { requiredSetting, setting } from '../settings.js'
@@ -7,18 +8,19 @@ import { sqlOf } from './sql.js'
 
 export type PostgresOptions = Partial<Extract<DataSourceOptions, { type: 'postgres' }>>
 
-/** A DataSource as Reprise likes it: from `DATABASE_URL`, pipelined, and with a bound on connecting. Not yet initialised. */
+/** A DataSource as Reprise likes it: from `DATABASE_URL`, and with a bound on connecting. Not yet initialised. */
 export const createDataSource = (options: PostgresOptions = {}): DataSource =>
   new DataSource({
     type: 'postgres',
     poolSize: setting('poolSize'),
     connectTimeoutMS: 5000,
     applicationName: 'reprise',
+    // TypeORM would switch to pg-native wherever it finds it, and a worker cannot run on that.
+    driver: { ...pg, native: null },
     ...options,
     url: options.url ?? requiredSetting('databaseUrl'),
     // pg would close a connection after ten idle seconds, and its prepared statements with it.
     extra: {
-      pipeline: true,
       keepAlive: true,
       idleTimeoutMillis: 300_000,
       allowExitOnIdle: true,

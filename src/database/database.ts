@@ -28,6 +28,7 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
   /** How many transactions may run at once. One connection is left for `sql`. */
   readonly slots: number
   awaySince: number | undefined
+  readonly #pipeline: boolean
   readonly #names = new StatementNames()
   readonly #closing = new AbortController()
   /** When one connection is lost, the idle ones of its generation are probably dead too, and may not know it. */
@@ -42,7 +43,9 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
     this.setMaxListeners(0)
     const { type, poolSize, extra } = dataSource.options as PostgresOptions
     if (type !== 'postgres') throw new SetupError(`Reprise needs a DataSource of type "postgres", not "${type}".`)
-    this.slots = Math.max(1, ((extra as { max?: number } | undefined)?.max ?? poolSize ?? 10) - 1)
+    const { max = poolSize ?? 10, pipeline = true } = (extra ?? {}) as { max?: number; pipeline?: boolean }
+    this.slots = Math.max(1, max - 1)
+    this.#pipeline = pipeline
   }
 
   /** @throws DatabaseAway */
@@ -101,6 +104,7 @@ export class Database extends EventEmitter<{ away: []; back: [] }> {
         client,
         release,
         names: this.#names,
+        pipeline: this.#pipeline,
         onLost: () => void (this.#generation = Math.max(this.#generation, generation + 1)),
         isSuspect: () => generation !== this.#generation,
         mayBeAtWork: (pid) => mayBeAtWork(this.dataSource, pid),

@@ -1,11 +1,12 @@
 import { guardDataSource } from '../chain/current-db.js'
-import { asFailure, type Failure } from '../chain/failure.js'
+import { asFailure, type Failure, isFailure } from '../chain/failure.js'
 import { initialize } from '../database/data-source.js'
 import { requireMigrated } from '../database/migrate.js'
+import { requireJavaScriptDriver } from '../database/pool-of.js'
 import { sqlOf } from '../database/sql.js'
 import type { App } from '../engine/app.js'
 import { Engine } from '../engine/engine.js'
-import type { Job } from '../engine/job.js'
+import { Job } from '../engine/job.js'
 import { failed, type Outcome } from '../engine/outcome.js'
 import { type Runtime, runtimeOf } from '../engine/runtime.js'
 import type { Message } from '../protocol/message.js'
@@ -32,6 +33,7 @@ export class Desk {
   static async open(app: App): Promise<Desk> {
     const runtime = runtimeOf(app)
     const dataSource = await initialize(app.dataSource)
+    requireJavaScriptDriver(dataSource)
     await requireMigrated(sqlOf(dataSource), app)
     return new Desk(runtime)
   }
@@ -54,6 +56,7 @@ export class Desk {
     const reading = readRequest(submission, this.runtime)
     const { job, unreadable } = reading
     startTrace(job, submission.queue)
+    job.readInput = () => readInput(job, this.runtime)
     const { gate } = submission
     const turnedAway = unreadable ?? (gate ? undefined : precheck(reading))
     // A gateway's right comes before anything else, and only the database knows it.
@@ -92,10 +95,26 @@ export class Desk {
 
 function precheck({ job, value }: Reading): Failure | undefined {
   try {
-    return job.origin.fault ? undefined : job.operation?.definition.precheck?.(value)
+    const verdict: unknown = job.origin.fault ? undefined : job.operation?.definition.precheck?.(value)
+    if (verdict == null || isFailure(verdict)) return verdict ?? undefined
+    // A promise, from a check that is asynchronous by mistake, must not end the process if it rejects.
+    Promise.resolve(verdict).catch(() => {})
+    throw new TypeError('precheck must return a Failure or nothing, and cannot be asynchronous')
   } catch (error) {
     return asFailure(error)
   }
+}
+
+/** A job's input as it was sent, for an attempt after its first. */
+async function readInput(
+  { request, codec, origin, operation }: Job<Submission>,
+  { maxDepth }: Runtime,
+): Promise<unknown> {
+  const { content, properties } = origin.message
+  const again = Object.assign(new Job(request, codec, origin), { operation })
+  await checkInput(again, codec.decode(content, properties.contentType, maxDepth).value)
+  if (again.fault) throw again.fault
+  return again.input
 }
 
 /** Completes a job once its sender is known. One that was turned away gets no key, and so no resend check. */

@@ -8,6 +8,7 @@ import type { Submission } from './submission.js'
 
 const NO_HEADERS = Object.freeze({})
 const NOBODY = -1
+const NO_TIMESTAMP = { unknown: 'The timestamp property is required here: the time of the first send, in seconds.' }
 
 /** A request as far as it can be read without the database, and without any of the app's code. */
 export interface Reading {
@@ -40,11 +41,12 @@ export function readRequest(submission: Submission, runtime: Runtime): Reading {
   }
   const job = new Job(request, codec, submission)
   job.bytes = content.length
-  job.timestamp = properties.timestamp
+  job.sentAt = readSentAt(submission, names.sentAt)
   job.oneWay = submission.oneWay ?? false
   job.resumed = submission.resumed ?? false
   job.alone = submission.alone ?? false
-  const isResend = /^(?:true|1)$/i.test(headerText(headers[names.resend])?.trim() ?? '')
+  const resend = headerText(headers[names.resend])?.trim().toLowerCase() ?? 'false'
+  const isResend = resend === 'true' || resend === '1'
   request.id = (isResend ? properties.correlationId : properties.messageId) || undefined
   if (codec.format === 'json') request.operation = properties.type ?? ''
   try {
@@ -52,6 +54,9 @@ export function readRequest(submission: Submission, runtime: Runtime): Reading {
       throw new Failure(401, 'unauthenticated', 'Set the userId property to your broker login.')
     }
     readDelegation(job, headerText(headers[names.onBehalfOf]), names.onBehalfOf)
+    if (!isResend && resend !== 'false' && resend !== '0') {
+      throw badRequest(`The header ${names.resend} must be true, false, 1 or 0.`)
+    }
     if (cutDeepHeaders(headers)) throw tooLarge(`The headers are nested more than ${MOST_HEADER_DEPTH} levels deep.`)
     if (content.length > runtime.maxBodyBytes) {
       throw tooLarge(`The body has ${content.length} bytes, and the limit is ${runtime.maxBodyBytes}.`)
@@ -65,6 +70,24 @@ export function readRequest(submission: Submission, runtime: Runtime): Reading {
   } catch (error) {
     return { job, value: undefined, unreadable: asFailure(error) }
   }
+}
+
+/** When a request was first sent, in seconds, or why that is not known. */
+function readSentAt({ message, recordedAt }: Submission, header: string): number | { unknown: string } {
+  const { headers, timestamp } = message.properties
+  const given = headers?.[header]
+  if (given != null) {
+    // amqplib gives a header of AMQP's type timestamp as an object.
+    const seconds = Number(/^\s*\d+\s*$/.exec(headerText((given as { value?: unknown }).value ?? given)!) ?? NaN)
+    return Number.isNaN(seconds) ? { unknown: `The header ${header} must be whole seconds since 1970.` } : seconds
+  }
+  // RabbitMQ's timestamp interceptor leaves this header. A journal's request has passed the check before.
+  if (headers?.timestamp_in_ms !== undefined && !recordedAt) {
+    return {
+      unknown: `The header ${header} is required here, for the broker sets timestamps: the time of the first send, in seconds.`,
+    }
+  }
+  return timestamp ?? NO_TIMESTAMP
 }
 
 function readDelegation(job: Job, actedFor: string | undefined, header: string): void {

@@ -1,6 +1,7 @@
 import type { DataSource } from 'typeorm'
 import type { ReplyTableOptions } from '../../entities/reply-table.js'
 import type { FailureHook, Handlers, PurgeTask, Step } from '../chain/handler.js'
+import { type Demands, isFunction, isMilliseconds, isText, listOf, wholeNumber } from '../check-options.js'
 import type { Logger } from '../logger.js'
 import type { HeaderNames } from '../protocol/headers.js'
 
@@ -29,4 +30,24 @@ export interface App extends ReplyTableOptions {
   unavailableAfterMs?: number
   /** Default: JSON lines on standard output, or readable ones on a terminal. */
   logger?: Logger
+}
+
+export const APP_OPTIONS: Demands<App> = {
+  dataSource: true,
+  handlers: true,
+  replyTable: true,
+  headerNames: true,
+  steps: listOf('functions', isFunction),
+  onFailure: isFunction,
+  purgeTasks: listOf('functions', isFunction),
+  defaultUser: isText,
+  maxBodyBytes: wholeNumber(1),
+  maxDepth: wholeNumber(2, 500),
+  horizonMs: isMilliseconds,
+  unavailableAfterMs: isMilliseconds,
+  logger: [
+    'an object with debug, info, warn and error, as pino makes',
+    (value) =>
+      ['debug', 'info', 'warn', 'error'].every((level) => typeof Reflect.get(Object(value), level) === 'function'),
+  ],
 }

@@ -1,4 +1,5 @@
-import type { EventEmitter } from 'node:events'
+import { EventEmitter } from 'node:events'
+import { errorFields, type Logger } from '../logger.js'
 
 /** A request has its answer. */
 export interface Answered {
@@ -32,3 +33,22 @@ export interface WorkerEvents {
 export type ParkCause = 'invalid' | 'refused' | 'failed' | 'crash' | 'reply-refused' | 'unroutable' | 'undeliverable'
 
 export type Events = EventEmitter<WorkerEvents>
+
+/** An emitter on which a listener that throws or rejects is logged, and keeps nothing else from happening. */
+export function createEvents(logger: Logger): Events {
+  const events = new EventEmitter()
+  events.emit = (name, ...values: unknown[]) => {
+    const log = (error: unknown): void => logger.error({ event: name, ...errorFields(error) }, 'A listener failed')
+    const listeners = events.rawListeners(name) as ((...values: unknown[]) => unknown)[]
+    for (const listener of listeners) {
+      try {
+        const result = listener.apply(events, values)
+        if (result instanceof Promise) result.catch(log)
+      } catch (error) {
+        log(error)
+      }
+    }
+    return listeners.length > 0
+  }
+  return events as Events
+}

@@ -40,6 +40,9 @@ export class Group {
   phase: 'lookup' | 'handler' | 'commit' | 'over' = 'lookup'
   readonly startedAt = performance.now()
   deadline: number
+  /** The operation's, as they were when the group began. */
+  readonly idleLimitMs: number
+  readonly restoresRole: boolean
   /** The transaction's id. */
   xid = ''
   /** Its process on the server. */
@@ -52,6 +55,7 @@ export class Group {
   readonly interrupted: Promise<never>
   #interrupt!: (reason: Error) => void
   #watchedAt = this.startedAt
+  #longestPauseMs = 0
   #bytesRead = 0
   #checked = false
   /** Runs that have passed the resend check, and wait for a transaction of their own. */
@@ -66,6 +70,8 @@ export class Group {
   ) {
     const first = turn.jobs[0]!
     this.operation = first.fault ? undefined : first.operation
+    this.idleLimitMs = this.operation?.idleLimitMs ?? FROZEN_MS
+    this.restoresRole = this.operation?.switchesRole ?? false
     const fresh = this.startedAt + (this.operation?.timeoutMs ?? NO_HANDLER_TIMEOUT_MS)
     this.deadline =
       turn.jobs.length > 1 ? fresh : Math.max(first.deadline ?? fresh, Math.min(fresh, this.startedAt + SLOW_MS))
@@ -75,6 +81,11 @@ export class Group {
   /** The jobs that have not left early. */
   get jobs(): Job[] {
     return this.#checked ? this.runs.map((run) => run.job) : this.turn.jobs
+  }
+
+  /** Whether the event loop has stood still for so long that the server may have ended the transaction as idle. */
+  get seemedFrozen(): boolean {
+    return Math.max(this.#longestPauseMs, performance.now() - this.#watchedAt) >= this.idleLimitMs - PING_MS
   }
 
   /** Ends the lookup: some jobs have their outcome, and the others go on. */
@@ -90,7 +101,8 @@ export class Group {
 
   /** Chooses the run of the next transaction, if one is queued. A failure's hook needs the connection first. */
   reserveNext(): boolean {
-    if (performance.now() - this.startedAt > SLOW_MS || this.runs[0]?.failure) this.#giveBack(this.#queued.splice(0))
+    const isLast = performance.now() - this.startedAt > SLOW_MS || this.runs[0]?.failure || this.connection.spoiled
+    if (isLast) this.#giveBack(this.#queued.splice(0))
     this.next = this.#queued.shift()
     return this.next !== undefined
   }
@@ -136,6 +148,7 @@ export class Group {
     const { connection, current } = this
     if (now - this.#watchedAt > SILENT_MS / 5 || connection.bytesRead !== this.#bytesRead) this.#listeningSince = now
     this.#bytesRead = connection.bytesRead
+    this.#longestPauseMs = Math.max(this.#longestPauseMs, now - this.#watchedAt)
     this.#watchedAt = now
     if (now - this.startedAt > SLOW_MS) this.#giveBack(this.#queued.splice(0))
     const silent = connection.busy && now - Math.max(connection.usedAt, this.#listeningSince) > SILENT_MS

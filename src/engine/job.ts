@@ -3,6 +3,7 @@ import type { RequestInfo } from '../chain/context.js'
 import type { Failure } from '../chain/failure.js'
 import type { Scope } from '../chain/scope.js'
 import type { Codec } from '../codecs/codec.js'
+import { copyHeaders } from '../protocol/headers.js'
 import type { Operation } from './operation.js'
 import type { Outcome } from './outcome.js'
 
@@ -16,11 +17,15 @@ export class Job<Origin = unknown> {
   fingerprint = ''
   /** The schema's output, if the body passed it. */
   input: unknown
+  /** Whether the app's code has had `input`, and so may have changed it. */
+  inputUsed = false
+  /** Decodes the body again, and passes it through the schema. */
+  readInput: (() => Promise<unknown>) | undefined
   orderingKey: string | undefined
   /** Whether it has an `on-behalf-of` header. */
   delegated = false
-  /** When it was first sent, in seconds. */
-  timestamp: number | undefined
+  /** When it was first sent, in seconds, or why that is not known. */
+  sentAt: number | { unknown: string } = 0
   bytes = 0
   /** Nobody waits for its reply, so it is never told 503, and a refusal is parked rather than stored. */
   oneWay = false
@@ -57,6 +62,18 @@ export class Job<Origin = unknown> {
     /** Where it came from. The engine only hands it back. */
     readonly origin: Origin,
   ) {}
+
+  /** Makes `input` what was sent again, if an earlier attempt has had it. */
+  async restoreInput(): Promise<void> {
+    if (this.inputUsed) this.input = await this.readInput!()
+    this.inputUsed = false
+  }
+
+  /** The request as one call of the app's code sees it. Nothing that is done to it reaches another call. */
+  handOut(): { input: unknown; request: RequestInfo } {
+    this.inputUsed = this.readInput !== undefined
+    return { input: this.input, request: { ...this.request, headers: copyHeaders(this.request.headers) } }
+  }
 }
 
 /** Hears of each job once: its outcome, or `undefined` if it was withdrawn before it had one. */

@@ -1,4 +1,7 @@
+import type { Failure } from '../chain/failure.js'
 import type { Definition, FailureHook, Step } from '../chain/handler.js'
+import { FROZEN_MS } from '../database/connection.js'
+import { errorFields, type Logger } from '../logger.js'
 import { SHORT_STRING_BYTES } from '../protocol/message.js'
 import { SetupError } from '../setup-error.js'
 import type { App } from './app.js'
@@ -14,10 +17,16 @@ export interface Operation {
   readonly timeoutMs: number
   /** How its requests share transactions: not at all, one after another, or as one set. */
   readonly form: 'own' | 'shared' | 'set'
+  /** The body for a failure in the operation's own words, if it has any. A mistake in them is logged. */
+  readonly word: (failure: Failure, input: unknown, encode: (fields: unknown) => string) => string | undefined
+  /** How long its transactions may be idle. It rises to the timeout once one was ended while this process computed. */
+  idleLimitMs: number
+  /** Set once a reply could not be saved for lack of a privilege: the handler leaves another role behind. */
+  switchesRole: boolean
 }
 
 /** The app's operations by name. @throws SetupError for what cannot be served. */
-export function operationsOf(app: App): Map<string, Operation> {
+export function operationsOf(app: App, logger: Logger): Map<string, Operation> {
   const entries = Object.entries(app.handlers ?? {})
   if (entries.length === 0) throw new SetupError('There are no handlers to serve.')
   return new Map(
@@ -32,7 +41,17 @@ export function operationsOf(app: App): Map<string, Operation> {
       // A step wraps one request, so a set-based handler with steps gets its requests one at a time.
       const form = definition.shareTransaction ? 'shared' : definition.runMany && steps.length === 0 ? 'set' : 'own'
       const { onFailure = app.onFailure, timeoutMs = DEFAULT_TIMEOUT_MS } = definition
-      return [name, { name, definition, steps, onFailure, timeoutMs, form }]
+      const word: Operation['word'] = (failure, input, encode) => {
+        try {
+          const fields = definition.wordFailure?.(failure, input)
+          return fields === undefined ? undefined : encode(fields)
+        } catch (error) {
+          logger.error({ operation: name, ...errorFields(error) }, 'wordFailure failed, so the general body is sent')
+          return undefined
+        }
+      }
+      const learnt = { idleLimitMs: FROZEN_MS, switchesRole: false }
+      return [name, { name, definition, steps, onFailure, timeoutMs, form, word, ...learnt }]
     }),
   )
 }

@@ -19,13 +19,8 @@ export interface Outcome {
 
 /** The body for a failure: in the operation's own words if it has any, and if they can be sent. */
 export function failureBody({ operation, codec, input }: Job, failure: Failure): string {
-  try {
-    const fields = operation?.definition.wordFailure?.(failure, input)
-    if (fields !== undefined) return codec.encodeReply(operation!.name, fields)
-  } catch {
-    // The caller must hear of the failure all the same.
-  }
-  return codec.encodeError(failure.code, failure.message)
+  const own = operation?.word(failure, input, (fields) => codec.encodeReply(operation.name, fields))
+  return own ?? codec.encodeError(failure.code, failure.message)
 }
 
 /** The outcome of a failure that is not stored. */

@@ -1,7 +1,7 @@
 import { backoff } from '../backoff.js'
 import { asFailure, type Failure, internal } from '../chain/failure.js'
 import { AlreadyStored } from '../chain/save-replies.js'
-import { isDiskTrouble, isLockTimeout, isRefusing } from '../database/sql-errors.js'
+import { isDiskTrouble, isLockTimeout, isRefusing, sqlState } from '../database/sql-errors.js'
 import { type Group, Overrun, Silence } from './group.js'
 import type { Job } from './job.js'
 
@@ -32,6 +32,7 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
     runs[current!.index]!.job.limit = 1
     return now
   }
+  if (learnFrom(group, error)) return now
   const outage = outageOf(group, transient ?? error)
   if (outage) return { ...now, outage }
   if (group.phase === 'lookup' && group.connection.lost) return now
@@ -53,6 +54,17 @@ export function planSequel(group: Group, error: unknown, transient: unknown): Se
   if (job.fault) return { failure: job.fault.status === 500 ? job.fault : internal(error) }
   blame(job, transient ? internal(transient) : asFailure(error))
   return now
+}
+
+/** Whether the attempt failed on one of Reprise's own defaults for the operation, which is changed for the next. */
+function learnFrom(group: Group, error: unknown): boolean {
+  const { operation, phase, connection } = group
+  if (!operation) return false
+  if (phase === 'commit' && sqlState(error) === '42501' && !group.restoresRole) return (operation.switchesRole = true)
+  if (!connection.lost || !group.seemedFrozen || group.idleLimitMs >= operation.timeoutMs) return false
+  operation.idleLimitMs = operation.timeoutMs
+  for (const job of group.jobs) job.deadline = undefined
+  return true
 }
 
 /** The error, if it tells of a server that can serve no request at present. That counts against none of them. */

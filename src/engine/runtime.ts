@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events'
 import { replyTableSql } from '../../entities/reply-table.js'
 import { lookUpSql } from '../chain/look-up.js'
 import { saveSql } from '../chain/save-replies.js'
@@ -7,7 +6,7 @@ import { createLogger, type Logger } from '../logger.js'
 import { type HeaderNames, headerNames } from '../protocol/headers.js'
 import { setting } from '../settings.js'
 import type { App } from './app.js'
-import type { Events } from './events.js'
+import { createEvents, type Events } from './events.js'
 import { type Operation, operationsOf } from './operation.js'
 
 /** An app with every default filled in, and what its parts share while it runs. */
@@ -32,9 +31,9 @@ export function runtimeOf(app: App): Runtime {
   const logger = app.logger ?? createLogger()
   const table = replyTableSql(app)
   return {
-    operations: operationsOf(app),
+    operations: operationsOf(app, logger),
     database: new Database(app.dataSource, logger),
-    events: new EventEmitter(),
+    events: createEvents(logger),
     logger,
     headerNames: headerNames(app.headerNames),
     statements: { lookUp: lookUpSql(table), save: saveSql(table) },

@@ -42,12 +42,16 @@ const STORE = `
 
 /** Adds messages to the connection's transaction. */
 export function storeMessages(connection: Connection, operation: string, messages: readonly OutboxMessage[]): void {
-  connection.later(STORE, [
-    operation,
-    arrayOf(messages, (message) => message.messageId),
-    arrayOf(messages, (message) => message.exchange),
-    arrayOf(messages, (message) => message.routingKey),
-    arrayOf(messages, (message) => message.properties),
-    ...packed(messages.map((message) => message.body)),
-  ])
+  connection.later(
+    STORE,
+    [
+      operation,
+      arrayOf(messages, (message) => message.messageId),
+      arrayOf(messages, (message) => message.exchange),
+      arrayOf(messages, (message) => message.routingKey),
+      arrayOf(messages, (message) => message.properties),
+      ...packed(messages.map((message) => message.body)),
+    ],
+    'ofOwn',
+  )
 }

@@ -40,6 +40,29 @@ export function headerText(value: unknown): string | undefined {
   return Buffer.isBuffer(value) ? value.toString() : JSON.stringify(value)
 }
 
+/**
+ * Headers for amqplib, with integers as 32 bits, or 64 where they need it. By itself it takes the fewest bits that
+ * fit, so a Java caller would get a Byte, a Short or an Integer according to the value.
+ */
+export function typedHeaders(headers: Readonly<Record<string, unknown>>): Record<string, unknown> {
+  const typed = { ...headers }
+  for (const name in typed) {
+    const value = typed[name]
+    if (Number.isSafeInteger(value)) typed[name] = { '!': ((value as number) | 0) === value ? 'int32' : 'int64', value }
+  }
+  return typed
+}
+
+/** A copy of headers that shares nothing with them. */
+export function copyHeaders<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value
+  if (Buffer.isBuffer(value)) return Buffer.from(value) as T
+  if (Array.isArray(value)) return value.map(copyHeaders) as T
+  const copy = { ...value }
+  for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyHeaders(copy[name])
+  return copy
+}
+
 /** The deepest nesting of tables and arrays in a request's headers. */
 export const MOST_HEADER_DEPTH = 32
 

@@ -1,5 +1,5 @@
 import { backoff } from '../backoff.js'
-import { type Failure, isRefusal } from '../chain/failure.js'
+import { type Failure, isRefusal, Paused } from '../chain/failure.js'
 import { replyOf } from '../desk/reply.js'
 import type { Submission } from '../desk/submission.js'
 import type { ParkCause } from '../engine/events.js'
@@ -100,9 +100,9 @@ export class Errand implements Submission {
     const detail = `${failure.status} ${failure.code}: ${failure.message}`
     if (isRefusal(failure) || failure.status === 403) return this.#park(job, 'refused', detail)
     if (failure.status < 500) return this.#park(job, 'invalid', detail)
-    if (failure.status === 503) return this.#shelve(job.request.operation)
+    if (failure instanceof Paused) return this.#shelve(job.request.operation)
     if (failure.code === 'parked') return this.#park(job, 'crash', detail)
-    return this.#retry(job, 'failed', describeError(failure.cause))
+    return this.#retry(job, 'failed', failure.code === 'internal' ? describeError(failure.cause) : detail)
   }
 
   /** Waits out a pause. Until its row can be seen, only the count keeps later requests from passing it at a resume. */

@@ -1,5 +1,6 @@
 import type { BrokerOptions } from '../amqp/broker.js'
-import type { App } from '../engine/app.js'
+import { type Demands, isMilliseconds, isText, wholeNumber } from '../check-options.js'
+import { type App, APP_OPTIONS } from '../engine/app.js'
 import type { Events } from '../engine/events.js'
 
 /** A request queue, with the operations that it accepts. Default: all of them. */
@@ -26,6 +27,20 @@ export interface ServeOptions extends App, BrokerOptions {
   httpPort?: number
   /** Default 127.0.0.1. */
   httpHost?: string
+}
+
+export const SERVE_OPTIONS: Demands<ServeOptions> = {
+  ...APP_OPTIONS,
+  amqpUrl: true,
+  amqpTls: true,
+  queues: ['a list', Array.isArray],
+  queueType: ['quorum or classic', (value) => value === 'quorum' || value === 'classic'],
+  maxHeldBytes: wholeNumber(1),
+  oneWayAttempts: wholeNumber(1),
+  retentionMs: isMilliseconds,
+  journal: isText,
+  httpPort: wholeNumber(0, 65535),
+  httpHost: isText,
 }
 
 /** A running worker. */

@@ -1,9 +1,12 @@
-import type { ChannelModel } from 'amqplib'
+import type { ChannelModel, Message } from 'amqplib'
 import type { Session } from '../amqp/link.js'
 import type { Reply } from '../desk/reply.js'
-import type { Events } from '../engine/events.js'
+import type { Runtime } from '../engine/runtime.js'
 import type { Properties } from '../protocol/message.js'
 import { type Fate, ReplyChannel } from './reply-channel.js'
+
+/** A caller that has gone may leave thousands of replies behind, so at most one is logged in this time. */
+const LOSS_LOG_MS = 10_000
 
 /** A reply on its way, and who waits to hear of it. */
 export interface Envelope {
@@ -26,9 +29,11 @@ export class Replier {
   readonly #suspects: Envelope[] = []
   #trying = false
   #bytes = 0
+  #lostUnlogged = 0
+  #logsLossAt = 0
 
   constructor(
-    private readonly events: Events,
+    private readonly runtime: Runtime,
     private readonly mostBytes: number,
   ) {}
 
@@ -39,7 +44,7 @@ export class Replier {
 
   /** Takes up a new connection. */
   async attach({ connection, watch }: Session): Promise<void> {
-    this.#channel = await ReplyChannel.on(connection, this.events)
+    this.#channel = await ReplyChannel.on(connection, this.#onReturn)
     watch(this.#channel.channel)
     this.#connection = connection
     for (const envelope of this.#unsent.splice(0)) this.#route(envelope)
@@ -49,6 +54,25 @@ export class Replier {
   send(envelope: Envelope): void {
     this.#bytes += envelope.reply.body.length
     this.#route(envelope)
+  }
+
+  readonly #onReturn = ({ fields, properties }: Message): void => {
+    const { events, logger } = this.runtime
+    events.emit('replyLost')
+    if (performance.now() < this.#logsLossAt) {
+      this.#lostUnlogged++
+      return
+    }
+    this.#logsLossAt = performance.now() + LOSS_LOG_MS
+    logger.warn(
+      {
+        replyTo: fields.routingKey,
+        correlationId: properties.correlationId as unknown,
+        othersLost: this.#lostUnlogged,
+      },
+      'A reply was lost: replyTo must be the name of a queue that exists',
+    )
+    this.#lostUnlogged = 0
   }
 
   #route(envelope: Envelope): void {
@@ -69,7 +93,7 @@ export class Replier {
     this.#trying = true
     let trial: ReplyChannel | undefined
     while (this.#suspects.length > 0) {
-      if (!trial?.open) trial = await ReplyChannel.on(this.#connection!, this.events).catch(() => undefined)
+      if (!trial?.open) trial = await ReplyChannel.on(this.#connection!, this.#onReturn).catch(() => undefined)
       if (!trial) break
       const { request, reply } = this.#suspects[0]!
       const fate = await new Promise<Fate>((resolve) => trial!.publish(request, reply, resolve))

@@ -1,6 +1,6 @@
-import type { ChannelModel, ConfirmChannel } from 'amqplib'
+import type { ChannelModel, ConfirmChannel, Message } from 'amqplib'
 import type { Reply } from '../desk/reply.js'
-import type { Events } from '../engine/events.js'
+import { typedHeaders } from '../protocol/headers.js'
 import { isMangled, type Properties } from '../protocol/message.js'
 
 const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to'
@@ -18,6 +18,7 @@ export class ReplyChannel {
   #open = true
   #closedBy: string | undefined
   #lastHeaders: Reply['headers'] = {}
+  #lastTyped: Reply['headers'] = {}
 
   private constructor(
     readonly channel: ConfirmChannel,
@@ -36,9 +37,9 @@ export class ReplyChannel {
     })
   }
 
-  static async on(connection: ChannelModel, events: Events): Promise<ReplyChannel> {
+  static async on(connection: ChannelModel, onReturn: (reply: Message) => void): Promise<ReplyChannel> {
     const channel = await connection.createConfirmChannel()
-    channel.on('return', () => events.emit('replyLost'))
+    channel.on('return', onReturn)
     return new ReplyChannel(channel, connection)
   }
 
@@ -73,7 +74,8 @@ export class ReplyChannel {
     const last = this.#lastHeaders
     const names = Object.keys(headers)
     const equal = names.length === Object.keys(last).length && names.every((name) => headers[name] === last[name])
-    return equal ? last : (this.#lastHeaders = headers)
+    if (!equal) this.#lastTyped = typedHeaders((this.#lastHeaders = headers))
+    return this.#lastTyped
   }
 
   #failure(): Fate {

@@ -1,6 +1,7 @@
 import type { ChannelModel } from 'amqplib'
 import { Broker } from '../amqp/broker.js'
 import { Link } from '../amqp/link.js'
+import { checkOptions, isText, listOf } from '../check-options.js'
 import { Desk } from '../desk/desk.js'
 import { startMonitoring } from '../monitoring/index.js'
 import { startRetention } from '../operations/retention.js'
@@ -11,7 +12,7 @@ import { describeError, SetupError } from '../setup-error.js'
 import { within } from '../within.js'
 import { Consumer } from './consumer.js'
 import { Dispatcher } from './dispatcher.js'
-import type { QueueOptions, ServeOptions, Worker } from './options.js'
+import { type QueueOptions, SERVE_OPTIONS, type ServeOptions, type Worker } from './options.js'
 import { Replier } from './replier.js'
 import { WaitingRoom } from './waiting-room.js'
 
@@ -26,6 +27,7 @@ const SWEEP_MS = 20
  * @throws SetupError that says what to do, if a setting is wrong or a server cannot be used.
  */
 export async function serve(options: ServeOptions): Promise<Worker> {
+  checkOptions('serve()', options, SERVE_OPTIONS)
   const broker = new Broker(options)
   const queues = queuesOf(options)
   const desk = await Desk.open(options)
@@ -79,7 +81,7 @@ async function start(
 
   // A memory alarm blocks a publishing connection whole, so deliveries and their acknowledgements have others.
   let publishing: ChannelModel | undefined
-  const replier = new Replier(events, maxHeldBytes)
+  const replier = new Replier(runtime, maxHeldBytes)
   const relay = new Relay(runtime, broker.login)
   const link = new Link(broker, {
     name: 'reprise publishing',
@@ -141,6 +143,10 @@ async function start(
 function queuesOf({ queues = setting('queue'), handlers }: ServeOptions): QueueOptions[] {
   const all = queues.map((queue) => (typeof queue === 'string' ? { name: queue } : queue))
   if (all.length === 0 || all.some(({ name }) => !name)) throw new SetupError('A worker needs queues, with names.')
+  for (const queue of all)
+    checkOptions('A queue of serve()', queue, { name: true, operations: listOf('names', isText) })
+  const twice = all.find(({ name }, index) => all.findIndex((other) => other.name === name) < index)
+  if (twice) throw new SetupError(`The queue "${twice.name}" is listed twice.`)
   const unknown = all.flatMap(({ operations = [] }) => operations).find((name) => !Object.hasOwn(handlers, name))
   if (unknown !== undefined) throw new SetupError(`A queue lists the operation "${unknown}", which has no handler.`)
   return all

@@ -86,6 +86,12 @@ describe('workers that crash or freeze', () => {
       await site.expectOnce(['a', 'go'])
     },
 
+    'commits a handler that computes for longer than a suspended worker keeps its locks': async (site) => {
+      await site.spawnWorker({ app: FAULTY_APP })
+      expect((await (await site.caller()).json('compute', { note: 'a' })).status).to.equal(200)
+      await site.expectOnce(['a'])
+    },
+
     'parks a request that kills the process, and answers its neighbours': poison('crash', 'quorum'),
     'parks a request that freezes the process, also from a classic queue': poison('freeze', 'classic'),
 

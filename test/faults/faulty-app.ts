@@ -21,6 +21,14 @@ async function untilGo(sql) {
 }
 
 export const handlers = {
+  compute: handler({
+    timeoutMs: 40_000,
+    async run({ note }: any, { sql }) {
+      await sql('SELECT 1')
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 11_000)
+      await write(sql, note)
+    },
+  }),
   note: noting(() => {}),
   wait: noting(untilGo),
   lock: noting(async (sql) => (await sql('UPDATE account SET cents = cents + 1'), untilGo(sql))),

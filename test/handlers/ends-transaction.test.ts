@@ -1,8 +1,10 @@
 import { expect } from 'chai'
 import fc from 'fast-check'
 import pg from 'pg'
-import { endsTransaction } from '../../src/chain/ends-transaction.js'
+import { effectOf } from '../../src/database/sql-effects.js'
 import { servers } from '../support/servers.js'
+
+const endsTransaction = (text) => effectOf(text) === 'ends'
 
 const noise = fc.string({
   unit: fc.constantFrom(';', ';commit', ' ', "'", '"', '\\', '--', '/*', '*/', '$$', '$a$', '\n', 'e', 'é'),
