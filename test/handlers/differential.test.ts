@@ -103,7 +103,7 @@ const methodsOf = (type) =>
   Object.entries(Object.getOwnPropertyDescriptors(type.prototype)).flatMap(([name, { value }]) => (value ? name : []))
 const METHODS = { manager: methodsOf(EntityManager), repository: methodsOf(Repository) }
 const callable = Object.entries(METHODS).flatMap(([via, names]) =>
-  names.filter((method) => method in CALLS).map((method) => ({ via, method })),
+  names.filter((method) => Object.hasOwn(CALLS, method)).map((method) => ({ via, method })),
 )
 
 async function perform(db, calls) {
@@ -143,7 +143,7 @@ describe('TypeORM calls, through Reprise and on a plain DataSource', () => {
   const { site, open } = useApps()
 
   it('are tried for every method of EntityManager and Repository', () => {
-    const missing = Object.values(METHODS).flatMap((names) => names.filter((name) => !(name in CALLS)))
+    const missing = Object.values(METHODS).flatMap((names) => names.filter((name) => !Object.hasOwn(CALLS, name)))
     expect(missing.filter((name) => !NOT_CALLED.test(name))).to.eql([])
   })
 
@@ -176,7 +176,10 @@ describe('TypeORM calls, through Reprise and on a plain DataSource', () => {
         expect(ours).to.eql(theirs)
         await both(alter)
       }
-      expect([...succeeded]).to.have.members([...new Set(callable.map(({ method }) => method))])
+      expect(
+        callable.filter(({ method }) => !succeeded.has(method)),
+        'calls that never succeeded',
+      ).to.eql([])
     })
   }
 })
