@@ -6,8 +6,10 @@ const days = new WeakMap<Date, number>()
 
 /** Notes that a value, or each item of a list, was read from a DATE. */
 export function markCalendarDates(value: unknown): void {
-  if (value instanceof Date) days.set(value, value.getTime())
-  else if (Array.isArray(value)) value.forEach(markCalendarDates)
+  if (Array.isArray(value)) return value.forEach(markCalendarDates)
+  // An app's own type parser may have made it another time than the start of the local day.
+  if (value instanceof Date && new Date(value).setHours(0, 0, 0, 0) === value.getTime())
+    days.set(value, value.getTime())
 }
 
 /** `YYYY-MM-DD` for a Date that was read from a DATE, and has not been changed since. */

@@ -26,6 +26,7 @@ export interface HeldLock {
 /** One description of a lock, with its timeout, may serve all three helpers. */
 const TARGET = { id: true, docType: true, holder: true, timeout: true }
 
+type FencedTarget = LockTarget & { fence?: string | bigint }
 type Target = LockTarget & { timeout?: number }
 
 function commandOf({ request }: LockContext, action: LockCommand['action'], target: Target): LockCommand {
@@ -68,8 +69,12 @@ export async function takeLock(context: LockContext, target: LockTarget & { time
  * Frees the user's general lock, if the request commits. Returns whether it was held.
  * @throws Refusal `lock-held` if another owner has it.
  */
-export async function releaseLock(context: LockContext, target: LockTarget): Promise<boolean> {
-  checkOptions('releaseLock()', target, TARGET)
+export async function releaseLock(context: LockContext, target: FencedTarget): Promise<boolean> {
+  checkOptions('releaseLock()', target, { ...TARGET, fence: true })
+  if (target.fence != null) {
+    const { lock } = await run(context, commandOf(context, 'test', target))
+    if (lock && lock.fence !== String(target.fence)) return false
+  }
   return (await run(context, commandOf(context, 'unlock', target))).result === 'released'
 }
 
@@ -78,10 +83,7 @@ export async function releaseLock(context: LockContext, target: LockTarget): Pro
  * @param target.fence If given, the lock must not have been newly acquired since it was granted with this fence.
  * @throws Refusal `lock-not-held`.
  */
-export async function requireLock(
-  context: LockContext,
-  target: LockTarget & { fence?: string | bigint },
-): Promise<HeldLock> {
+export async function requireLock(context: LockContext, target: FencedTarget): Promise<HeldLock> {
   checkOptions('requireLock()', target, { ...TARGET, fence: true })
   const command = commandOf(context, 'test', target)
   const { lock } = await run(context, command)

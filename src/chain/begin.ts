@@ -11,11 +11,11 @@ export const NOTE_ROLE = `set_config('reprise.role', current_setting('role'), tr
 export const RESTORE_ROLE = `SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL SESSION AUTHORIZATION DEFAULT;
   SELECT set_config('role', current_setting('reprise.role'), true)`
 
-/** The statement that begins a transaction for the group's operation. */
+/** Statements that begin a transaction for the group's operation, without the temporary tables of an earlier one. */
 export function begin({ operation }: Group, { database }: Runtime): string {
   const preferred = (database.dataSource.options as { isolationLevel?: string }).isolationLevel
   const isolation = operation ? (operation.definition.isolation ?? preferred) : 'READ COMMITTED'
-  return `BEGIN${isolation ? ` ISOLATION LEVEL ${isolation}` : ''}${operation?.definition.readOnly ? ' READ ONLY' : ''}`
+  return `BEGIN${isolation ? ` ISOLATION LEVEL ${isolation}` : ''}${operation?.definition.readOnly ? ' READ ONLY' : ''}; DISCARD TEMP`
 }
 
 /** Statements that begin a group's later transaction, which has no lookup to set it up. The last selects its id. */

@@ -15,17 +15,18 @@ export async function runFailureHook(job: Job, failure: Failure, runtime: Runtim
   let scope: Scope | undefined
   let timer: NodeJS.Timeout | undefined
   const record = async (connection: Connection, scope: Scope): Promise<void> => {
-    await job.restoreInput()
     await connection.query({
-      text: `BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${FROZEN_MS}; SELECT ${NOTE_ROLE}`,
+      text: `BEGIN; DISCARD TEMP; SET LOCAL idle_in_transaction_session_timeout = ${FROZEN_MS}; SELECT ${NOTE_ROLE}`,
     })
     await scope.run(async () => job.operation!.onFailure!(failure, scope.extend(job.handOut())))
     if (connection.doomed) throw connection.doomed
     if ((await connection.query({ text: 'COMMIT' })).command !== 'COMMIT') throw connection.doomed
   }
+  // A schema that depends on the time may refuse the body by now. The hook then gets no input.
+  await job.restoreInput().catch(() => {})
   try {
     connection = await runtime.database.acquire()
-    scope = new Scope(connection, runtime, [request])
+    scope = new Scope(connection, runtime, [request], false)
     const timeout = new Promise<never>((_, reject) => {
       timer = setTimeout(reject, TIMEOUT_MS, new DOMException(`No end within ${TIMEOUT_MS} ms`, 'TimeoutError'))
     })

@@ -18,7 +18,6 @@ export async function runHandler(group: Group, runtime: Runtime): Promise<void> 
   if (open.length === 0) return
   const operation = group.operation!
   const call = async (runs: Run[]): Promise<void> => {
-    for (const { job } of runs) if (job.inputUsed) await job.restoreInput()
     group.enter('handler')
     const scope = (group.scope = new Scope(
       group.connection,
@@ -74,7 +73,7 @@ async function share(group: Group, call: (runs: Run[]) => Promise<void>): Promis
     }
     group.current = { index, since }
     const impatient = begun === 1 ? `SET LOCAL lock_timeout = ${FOLLOWER_LOCK_TIMEOUT_MS};` : ''
-    connection.later(`${begun++ > 0 ? 'RELEASE reprise;' : ''}${impatient}SAVEPOINT reprise`)
+    connection.later(`${begun++ > 0 ? 'RELEASE reprise;DISCARD TEMP;' : ''}${impatient}SAVEPOINT reprise`)
     try {
       await call([run])
       quickestMs = Math.min(quickestMs, performance.now() - since)

@@ -20,6 +20,8 @@ export class Scope {
   #open = true
   #announced = false
   #reportedLate = false
+  /** Whether it was given up while it ran, which is no mistake of the handler's. */
+  #interrupted = false
   #misuse: Error | undefined
   #running = 0
   #onIdle: (() => void) | undefined
@@ -30,6 +32,8 @@ export class Scope {
     private readonly connection: Connection,
     private readonly runtime: Runtime,
     private readonly requests: readonly RequestInfo[],
+    /** A prepared statement can fail once after its table has changed, so only a call that is retried may use one. */
+    private readonly mayPrepare = true,
   ) {}
 
   get open(): boolean {
@@ -45,14 +49,15 @@ export class Scope {
   extend<Fields extends object>(fields: Fields): Fields & TransactionContext {
     const db = (): EntityManager => this.db
     const signal = (): AbortSignal => (this.#controller ??= new AbortController()).signal
+    const prepare = this.mayPrepare ? 'ofHandler' : undefined
     const sql = (async (text, values) => {
       // A text of several statements has a result for each.
-      const results = [await this.query({ text, values: values as Parameter[] }, 'ofHandler')].flat()
+      const results = [await this.query({ text, values: values as Parameter[] }, prepare)].flat()
       return results.at(-1)!.rows
     }) as TransactionSql
     const later: TransactionSql['later'] = (text, values = []) => {
       this.#admit(text, values)
-      this.connection.later(text, values, 'ofHandler')
+      this.connection.later(text, values, prepare)
     }
     return {
       ...fields,
@@ -111,6 +116,7 @@ export class Scope {
 
   requireOpen(what: string): void {
     if (this.#open) return
+    if (this.#interrupted) throw this.misuse(`${what} came after this attempt at its request was over. See its signal.`)
     const error = this.misuse(`${what} came after its request was over. Is an await missing?`)
     // The request may have been answered by now, and nobody may be there to catch this.
     if (!this.#reportedLate) {
@@ -131,6 +137,7 @@ export class Scope {
 
   /** Gives up on the call, which may still be running. */
   abort(reason: unknown): void {
+    this.#interrupted ||= this.#open
     this.#open = false
     ;(this.#controller ??= new AbortController()).abort(reason)
   }

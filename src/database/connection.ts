@@ -2,7 +2,7 @@ import type { Socket } from 'node:net'
 import type pg from 'pg'
 import { cancelStatement } from './cancel.js'
 import type { Parameter } from './sql.js'
-import { isConflict, isFatal, isLockTimeout, sqlState } from './sql-errors.js'
+import { isConflict, isFatal, isNowaitRefusal, sqlState } from './sql-errors.js'
 import type { StatementNames } from './statement-names.js'
 
 /** The server ends a transaction that is silent for this long, so that a frozen worker does not keep its locks. */
@@ -193,7 +193,7 @@ export class Connection {
     this.aborted ??= error
     if (isFatal(error)) this.lose(error)
     // With NOWAIT the handler has asked for this error, and may well make a refusal of it.
-    else if (isLockTimeout(error) && /\bnowait\b/i.test(text)) return error
+    else if (isNowaitRefusal(error)) return error
     else if (isConflict(error) || (name && this.lease.names.blame(text, error))) this.transient ??= error
     return error
   }

@@ -1,5 +1,6 @@
 import { type Connection, FROZEN_MS } from './connection.js'
 import type { Parameter, Sql } from './sql.js'
+import { effectOf } from './sql-effects.js'
 import { sqlState } from './sql-errors.js'
 
 /** One locked table must not keep the statements on other tables from their turn. */
@@ -29,6 +30,8 @@ async function runAlone<Row>(connection: Connection, text: string, values?: read
     connection.lose(new Error(`The database was silent for ${waitedMs} ms`))
     connection.discard()
   }, WATCH_MS)
+  // An app's purge task comes this way too.
+  if (effectOf(text, values)) connection.spoiled = true
   const begun = connection.query({ text: BEGIN })
   const done = connection.query({ text, values: values as Parameter[] })
   const ended = connection.query({ text: 'COMMIT' })

@@ -4,27 +4,19 @@ import { type Token, tokensOf } from './sql-tokens.js'
  * What SQL text does that reaches past its transaction.
  * - `ends`: it commits or rolls back. A rollback to a savepoint does not.
  * - `setting`: it changes a setting of the connection, which later requests would see.
- * - `leftover`: it may leave something on the connection, such as a temporary table or a session's advisory lock.
+ * - `leftover`: it may leave something on the connection, such as a session's advisory lock.
  */
 export type Effect = 'ends' | 'setting' | 'leftover'
 
 /** One statement that reads or writes rows, and needs no closer look unless it has one of the words below. */
 const ORDINARY = /^\s*(?:select|insert|update|delete|with)\b[^;]*(?:;\s*)?$/i
-const NOTABLE = /set_config|advisory_lock|\b(?:pg_)?temp(?:orary)?\b/i
+const NOTABLE = /set_config|advisory_lock/i
 
 // These match a statement's outline: its words and signs, each followed by a space.
 const ENDS = /^(?:commit|end|abort|prepare transaction|rollback(?! (?:work |transaction )?to )) /
 const SETS = /^set (?!(?:local|transaction|constraints) (?![.=]))/
-const LEAVES = new RegExp(
-  [
-    '^(?:listen|prepare|deallocate) ',
-    '^declare .* with hold for ',
-    '^create (?:or replace )?(?:global |local )?temp(?:orary)? (?!.* on commit (?:drop|delete) )',
-    '^create .* pg_temp \\. ',
-    '^(?:select|with) .*(?<!insert) into temp(?:orary)? ',
-    ' pg_(?:try_)?advisory_lock(?:_shared)? \\( ',
-  ].join('|'),
-)
+const LEAVES =
+  /^(?:listen|prepare|deallocate|reset|execute) |^declare .* with hold for | pg_(?:try_)?advisory_lock(?:_shared)? \( /
 
 const STATEMENT_ENDS = [';']
 /** In a DO block, a statement also starts after these. */

@@ -7,6 +7,10 @@ export const sqlState = (error: unknown): string | undefined =>
 /** Whether a statement gave up waiting for a lock. */
 export const isLockTimeout = (error: unknown): boolean => sqlState(error) === '55P03'
 
+/** Whether it did not wait at all. Only the routine that raised it tells that from `lock_timeout` or from a RAISE. */
+export const isNowaitRefusal = (error: unknown): boolean =>
+  isLockTimeout(error) && !/^(ProcessInterrupts|exec_stmt_raise)$/.test((error as { routine?: string }).routine ?? '')
+
 /** Whether another transaction was in the way, so that the same work may succeed later. */
 export const isConflict = (error: unknown): boolean => /^(40001|40P01|55P03)$/.test(sqlState(error) ?? '')
 

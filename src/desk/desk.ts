@@ -112,7 +112,10 @@ async function readInput(
 ): Promise<unknown> {
   const { content, properties } = origin.message
   const again = Object.assign(new Job(request, codec, origin), { operation })
-  await checkInput(again, codec.decode(content, properties.contentType, maxDepth).value)
+  const { value } = codec.decode(content, properties.contentType, maxDepth)
+  // It has had its say, but the first attempt saw whatever it did to the body.
+  precheck({ job: again, value, unreadable: undefined })
+  await checkInput(again, value)
   if (again.fault) throw again.fault
   return again.input
 }

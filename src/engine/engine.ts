@@ -1,9 +1,10 @@
-import { unavailable } from '../chain/failure.js'
+import { asFailure, unavailable } from '../chain/failure.js'
 import { attempt, type Ends } from './attempt.js'
 import { Group, SLOW_MS } from './group.js'
 import { Intake } from './intake.js'
 import type { Job, Settle } from './job.js'
 import { failed, type Outcome } from './outcome.js'
+import { blame } from './retry.js'
 import type { Runtime } from './runtime.js'
 import { Scheduler, type Turn } from './scheduler.js'
 
@@ -104,7 +105,9 @@ export class Engine {
 
   async #run(turn: Turn): Promise<void> {
     for (const job of turn.jobs) job.started = true
-    const connection = await this.runtime.database.acquire().catch(() => undefined)
+    // Before a connection is taken, for a schema may want one too.
+    const readable = !turn.jobs.some((job) => job.inputUsed) || (await this.#restoreInputs(turn.jobs))
+    const connection = readable && (await this.runtime.database.acquire().catch(() => undefined))
     if (connection) {
       const group = new Group(turn, connection, this.#ends)
       this.#groups.add(group)
@@ -115,6 +118,18 @@ export class Engine {
     }
     this.#scheduler.finish(turn)
     this.#dispatchSoon()
+  }
+
+  /** Returns whether every job has its input again. One that has not is now at fault. */
+  async #restoreInputs(jobs: readonly Job[]): Promise<boolean> {
+    let readable = true
+    for (const job of jobs) {
+      await job.restoreInput().catch((error: unknown) => {
+        blame(job, job.fault ?? asFailure(error))
+        readable = false
+      })
+    }
+    return readable
   }
 
   #checkClocks(): void {

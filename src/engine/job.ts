@@ -63,15 +63,17 @@ export class Job<Origin = unknown> {
     readonly origin: Origin,
   ) {}
 
-  /** Makes `input` what was sent again, if an earlier attempt has had it. */
+  /** Makes `input` what was sent again, if an earlier attempt has had it. @throws if the schema now refuses it. */
   async restoreInput(): Promise<void> {
-    if (this.inputUsed) this.input = await this.readInput!()
+    if (!this.inputUsed) return
     this.inputUsed = false
+    this.input = undefined
+    this.input = await this.readInput!()
   }
 
   /** The request as one call of the app's code sees it. Nothing that is done to it reaches another call. */
   handOut(): { input: unknown; request: RequestInfo } {
-    this.inputUsed = this.readInput !== undefined
+    this.inputUsed = this.input !== undefined
     return { input: this.input, request: { ...this.request, headers: copyHeaders(this.request.headers) } }
   }
 }

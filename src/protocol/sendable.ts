@@ -27,7 +27,8 @@ export function checkHeaders(headers: Readonly<Record<string, unknown>>, reserve
   for (const name of Object.keys(headers)) {
     const value = headers[name]
     checkName("A header's name", name)
-    if (ROUTING_HEADERS.includes(name) || (reserved && Object.values(reserved).includes(name))) {
+    const isReserved = reserved && name !== reserved.sentAt && Object.values(reserved).includes(name)
+    if (isReserved || ROUTING_HEADERS.includes(name)) {
       throw new TypeError(`The header ${name} is reserved`)
     }
     const exact = typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER

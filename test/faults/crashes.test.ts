@@ -92,6 +92,13 @@ describe('workers that crash or freeze', () => {
       await site.expectOnce(['a'])
     },
 
+    'survives a publish from a timer that outlives its handler': async (site) => {
+      const [worker, alice] = [await site.spawnWorker({ app: FAULTY_APP }), await site.caller()]
+      await alice.json('late')
+      await eventually(() => worker.output().includes('A late call'))
+      expect((await alice.json('note', { note: 'a' })).status).to.equal(200)
+    },
+
     'parks a request that kills the process, and answers its neighbours': poison('crash', 'quorum'),
     'parks a request that freezes the process, also from a classic queue': poison('freeze', 'classic'),
 

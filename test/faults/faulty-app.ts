@@ -29,6 +29,7 @@ export const handlers = {
       await write(sql, note)
     },
   }),
+  late: handler({ run: (_, { publish }) => void setTimeout(() => publish('', 'q', {}), 50) }),
   note: noting(() => {}),
   wait: noting(untilGo),
   lock: noting(async (sql) => (await sql('UPDATE account SET cents = cents + 1'), untilGo(sql))),

@@ -48,6 +48,34 @@ describe('attempts at one request', () => {
     expect(await notes()).to.eql(['100'])
   })
 
+  it('reach onFailure even if the schema refuses the body by then', async () => {
+    let readings = 0
+    const input = fields.refine(() => ++readings === 1)
+    const onFailure = ({ status }, { db }) => write(db, status)
+    const app = await open({ pay: handler({ input, run: () => Promise.reject(new Error('No')), onFailure }) })
+    expect((await app.request('pay', sent)).status).to.equal(500)
+    expect(await notes()).to.eql(['500'])
+  })
+
+  it('all see what precheck made of the body, and hold no connection while the schema reads it', async () => {
+    const seen: unknown[] = []
+    const input = z.array(z.int()).refine(() => app.dataSource.query('SELECT'))
+    const precheck = (body: any) => void body.reverse()
+    const run = (ids, { db }) => seen.push(ids.join()) === 1 && raise(db, '40001')
+    const app = await open({ pay: handler({ input, precheck, run }) }, { database: { poolSize: 1 } })
+    await app.call('pay', [1, 2])
+    expect(seen).to.eql(['2,1', '2,1'])
+  })
+
+  it('log no mistake for one that is given up, and goes on', async () => {
+    const written = gate()
+    const run = (slow, { db }) => slow && sleep(800).then(() => write(db, 'slow').finally(written.open))
+    const app = await open({ work: handler({ run, shareTransaction: true }) }, { database: { poolSize: 2 } })
+    expect(statuses(await app.all('work', [false, true]))).to.eql([200, 200])
+    await written
+    expect([await notes(), site.logs]).to.eql([['slow'], []])
+  })
+
   it("leave the headers of a one-way request as they were sent, for the next attempt's sake", async () => {
     const seen: unknown[] = []
     const run = (_, { request }) => {

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'chai'
+import pg from 'pg'
 import { lockHandlers, releaseLock, takeLock } from '../../handlers/locks/index.js'
 import { requireTicket, ticketHandlers } from '../../handlers/tickets/index.js'
 import { handler, Refusal } from '../../src/index.js'
-import { write } from '../support/ledger.js'
+import { gate, write } from '../support/ledger.js'
 import { until } from '../support/until.js'
 import { errorOf, FORMS, hold, statuses, useApps } from './support.js'
 
@@ -78,6 +79,16 @@ describe("a handler's SQL", () => {
     const first = await now()
     await sleep(5)
     expect(await now()).not.to.eql(first)
+  })
+
+  it('works in onFailure after a table has gained a column', async () => {
+    await site.sql('CREATE TABLE failures (status int)')
+    const onFailure = ({ status }, { sql }) => sql('INSERT INTO failures VALUES ($1::int) RETURNING *', [status])
+    const app = await open({ work: handler({ run: () => new Refusal('no', 'No'), onFailure }) }, single)
+    await app.request('work', 1)
+    await site.sql('ALTER TABLE failures ADD note text')
+    await app.request('work', 2)
+    expect(await site.sql('SELECT status FROM failures')).to.eql([{ status: 409 }, { status: 409 }])
   })
 
   it('is prepared in the bundled operations', async () => {
@@ -171,10 +182,36 @@ describe("a handler's SQL", () => {
       expect((await tenant(app)) ?? '').to.equal('')
     })
 
-    it("by a temporary table or a session's advisory lock", async () => {
+    it('by dynamic SQL, a reset or a purge task', async () => {
       const app = await open({ anySql }, single)
-      const text = 'CREATE TEMP TABLE IF NOT EXISTS mine (n int); INSERT INTO mine VALUES (1); SELECT * FROM mine'
-      for (const reply of await app.all('anySql', Array(3).fill({ text }))) expect(reply.fields()).to.eql([{ n: 1 }])
+      await app.call('anySql', { text: `DO $$ BEGIN EXECUTE format('SET app.tenant = %L', 'acme'); END $$` })
+      expect(await tenant(app)).to.equal(null)
+      const pid = () => app.call('anySql', { text: 'SELECT pg_backend_pid()' })
+      const before = await pid()
+      await app.call('anySql', { text: 'RESET search_path' })
+      expect(await pid()).not.to.eql(before)
+
+      const purged = gate()
+      const purgeTasks = [async (sql) => (await sql(`SET app.tenant = 'acme'`), purged.open(), 0)]
+      const { dataSource } = await site.serve({ handlers: { anySql }, purgeTasks, ...single })
+      await purged
+      expect(await dataSource.query(`SELECT current_setting('app.tenant', true) t`)).to.eql([{ t: null }])
+    })
+
+    for (const shareTransaction of [false, true]) {
+      it(`by a temporary table, even one of a stored function (shareTransaction: ${shareTransaction})`, async () => {
+        await site.sql(`CREATE OR REPLACE FUNCTION scratch() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN
+          CREATE TEMP TABLE IF NOT EXISTS mine (n int); CREATE TEMP TABLE brief () ON COMMIT DROP;
+          INSERT INTO mine VALUES (1); RETURN (SELECT count(*) FROM mine); END $$`)
+        const run = (_, { sql }) => sql('SELECT scratch()::int AS n')
+        const app = await open({ work: handler({ run, shareTransaction }) }, single)
+        const replies = [...(await app.all('work', [1, 2, 3])), await app.request('work', 4)]
+        expect(replies.map((reply) => reply.fields())).to.eql(Array(4).fill([{ n: 1 }]))
+      })
+    }
+
+    it("by a session's advisory lock", async () => {
+      const app = await open({ anySql }, single)
       await app.request('anySql', { text: 'SELECT pg_advisory_lock(77), 1 / (random() * 0)::int' })
       const held = `SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 77`
       await until(async () => (await site.sql(held)).length === 0, { timeoutMs: 3000 })
@@ -184,7 +221,8 @@ describe("a handler's SQL", () => {
   it('may make a refusal of NOWAIT, and is run again if it lets that error pass', async () => {
     await site.sql(`INSERT INTO ledger (note) VALUES ('held')`)
     const release = await hold(site, 'SELECT FROM ledger FOR UPDATE')
-    const grab = (_, { db }) => db.query('SELECT FROM ledger FOR UPDATE NOWAIT')
+    await site.sql(`CREATE FUNCTION grab() RETURNS SETOF int LANGUAGE sql AS 'SELECT n FROM ledger FOR UPDATE NOWAIT'`)
+    const grab = (_, { db }) => db.query('SELECT grab()')
     const refuse = (_, context) => grab(_, context).catch(() => Promise.reject(new Refusal('busy', 'Busy')))
     const app = await open({ grab: handler({ run: grab }), refuse: handler({ run: refuse, timeoutMs: 1000 }) })
     expect((await errorOf(app.call('refuse', {}))).code).to.equal('busy')
@@ -216,6 +254,11 @@ describe("a handler's SQL", () => {
       const instant = new Date(2027, 2, 1).toISOString()
       expect(await app.call('days', {})).to.eql({ day: '2027-03-01', days: ['2017-10-15', null], instant, month: 2 })
       expect((await app.outbox()).at(-1).payload).to.eql({ day: '2027-03-01' })
+
+      const types = { getTypeParser: (id) => (id === 1082 ? (text) => new Date(text) : pg.types.getTypeParser(id)) }
+      const inUtc = await open({ anySql }, { database: { extra: { types } } })
+      const [{ date }] = await inUtc.call('anySql', { text: `SELECT DATE '2027-03-01'` })
+      expect(date).to.equal('2027-03-01T00:00:00.000Z')
     })
   }
 })

@@ -60,6 +60,12 @@ describe('general locks inside a handler', () => {
     expect(await run(alice, ['requireLock'], { holder: 'a', fence })).to.include(notHeld)
   })
 
+  it('releases only the lock that has the given fence', async () => {
+    const [{ fence }] = (await run(alice, ['takeLock'])).json.results
+    expect((await run(alice, ['releaseLock'], { fence: `${fence}0` })).json.results).to.eql([false])
+    expect((await run(alice, ['requireLock', 'releaseLock'], { fence })).json.results[1]).to.equal(true)
+  })
+
   it('refuses a malformed id or timeout', async () => {
     for (const input of [{ id: 'x' }, { timeout: -1 }]) {
       expect(await run(alice, ['takeLock'], input)).to.include({ status: 400, code: 'bad-lock' })
