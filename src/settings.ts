@@ -1,4 +1,5 @@
 import ms from 'ms'
+import { faultOfDatabaseUrl } from './database/url.js'
 import { describeError, SetupError } from './setup-error.js'
 
 const text = (value: string): string => value
@@ -29,8 +30,9 @@ export function duration(value: string): number {
 }
 
 function databaseUrl(value: string): string {
-  if (/^postgres(ql)?:\/\//.test(value)) return value
-  throw new Error('it must look like postgres://user:password@host:5432/database')
+  const fault = faultOfDatabaseUrl(value)
+  if (fault) throw new Error(fault)
+  return value
 }
 
 function timeZone(value: string): string {
@@ -41,7 +43,12 @@ function timeZone(value: string): string {
   }
 }
 
-const list = (value: string): string[] => value.split(',').flatMap((item) => item.trim() || [])
+function list(value: string): [string, ...string[]] {
+  const [first, ...others] = value.split(',').flatMap((item) => item.trim() || [])
+  if (first === undefined) throw new Error(`"${value}" has no name in it`)
+  return [first, ...others]
+}
+
 const level = oneOf('debug', 'info', 'warn', 'error', 'silent')
 
 const define = <T, Default extends string | undefined = undefined>(
@@ -54,6 +61,7 @@ const define = <T, Default extends string | undefined = undefined>(
 /** Everything that the environment can set. Each has a flag of the same name: `timeZone` is `--time-zone`. */
 export const settings = {
   amqpUrl: define('AMQP_URL', 'RabbitMQ, as amqp[s]://user:password@host; several nodes with commas', text),
+  amqpLogin: define('REPRISE_AMQP_LOGIN', 'user that RabbitMQ knows us as, if not the one in the URL', text),
   amqpCaFile: define('REPRISE_AMQP_CA_FILE', 'PEM file of the authority to trust for amqps', text),
   databaseUrl: define('DATABASE_URL', 'PostgreSQL, as postgres://user:password@host/database', databaseUrl),
   poolSize: define('REPRISE_POOL_SIZE', 'database connections', whole(2, 1000), '10'),
@@ -91,6 +99,7 @@ export const flagOf = (name: SettingName): string => `--${name.replace(/[A-Z]/g,
 
 /** A setting's value from the environment, or its default. @throws SetupError if it is malformed. */
 export function setting<Name extends SettingName>(name: Name): Setting<Name> {
+  if (!Object.hasOwn(settings, name)) throw new TypeError(`There is no setting "${name}"`)
   const { env, parse, fallback } = settings[name]
   const value = process.env[env]?.trim() || fallback
   try {

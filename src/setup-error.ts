@@ -13,9 +13,12 @@ export function describeError(error: unknown): string {
   return typeof text === 'string' ? text : inspect(text, { depth: 1, breakLength: Infinity })
 }
 
+/** Whether a password may have a bare / ? or #, as in `user:12/ab@host`, and so be read as the port and what follows. */
+export const mayShowPassword = (url: string): boolean => /^[^/]*\/\/[^/?#@]*:\d*[/?#][^=]*@/.test(url)
+
 /** A server's URL without its password or parameters, which may hold one. */
 export function withoutSecrets(url: string): string {
   const parsed = URL.parse(url)
-  if (!parsed?.host) return '(the given URL)'
+  if (!parsed?.host || mayShowPassword(url)) return '(the given URL)'
   return `${parsed.protocol}//${parsed.username && `${parsed.username}@`}${parsed.host}${parsed.pathname}`
 }

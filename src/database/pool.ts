@@ -29,7 +29,8 @@ export async function openPool(url = requiredSetting('databaseUrl')): Promise<Sq
   try {
     await pool.query('')
   } catch (error) {
-    await pool.end()
+    // After some failures, such as a PGPORT that is no number, the pool would never end.
+    void pool.end()
     throw explainConnectError(url, error)
   }
   return {
