@@ -2,11 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Channel, ChannelModel } from 'amqplib'
 import { backoff } from '../backoff.js'
 import { describeError, SetupError } from '../setup-error.js'
-import { within } from '../within.js'
 import type { Broker } from './broker.js'
-import { destroySocket } from './socket.js'
-
-const CLOSE_TIMEOUT_MS = 1000
+import { destroySocket, hangUp } from './socket.js'
 
 /** One connection of a link, from its opening to its loss. */
 export interface Session {
@@ -96,9 +93,6 @@ export class Link {
   async close(): Promise<void> {
     this.#closing.abort()
     this.#up = false
-    const connection = this.#connection
-    if (!connection) return
-    await within(CLOSE_TIMEOUT_MS, connection.close())
-    destroySocket(connection)
+    if (this.#connection) await hangUp(this.#connection)
   }
 }

@@ -1,6 +1,9 @@
 // The only place that reaches below amqplib's API, for two things that it does not offer.
 import type { Socket } from 'node:net'
 import type { ChannelModel } from 'amqplib'
+import { within } from '../within.js'
+
+const CLOSE_TIMEOUT_MS = 1000
 
 interface Internals {
   stream: Socket
@@ -26,6 +29,12 @@ export function coalesceWrites(connection: ChannelModel): void {
 /** Drops the connection now, where a polite close could wait for ever on a broker that is blocking or gone. */
 export function destroySocket(connection: ChannelModel): void {
   internals(connection).stream.destroy(new Error('Connection dropped'))
+}
+
+/** Closes the connection politely, or else drops it. It never hangs or throws. */
+export async function hangUp(connection: ChannelModel): Promise<void> {
+  await within(CLOSE_TIMEOUT_MS, connection.close())
+  destroySocket(connection)
 }
 
 /**

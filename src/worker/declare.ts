@@ -1,5 +1,6 @@
-import type { Channel, ChannelModel, Options } from 'amqplib'
-import { describeError, SetupError } from '../setup-error.js'
+import type { ChannelModel, Options } from 'amqplib'
+import { ACCESS_REFUSED, attempt, probeQueue } from '../amqp/probe.js'
+import { SetupError } from '../setup-error.js'
 
 /** From RabbitMQ 4 on, a quorum queue drops a message after 20 deliveries. We park what crashes us, so none need go. */
 const DELIVERY_LIMIT = 2_000_000_000
@@ -12,26 +13,22 @@ export const queueOptions = (type: 'quorum' | 'classic'): Options.AssertQueue =>
 
 /**
  * Declares a request queue, or accepts it as it is. Returns how an existing one differs from ours, in the broker's
- * words. @throws SetupError if it neither exists nor can be made.
+ * words, which it tells only to a login that may configure the queue.
+ * @throws SetupError if it neither exists nor can be made, or if this login may not read it.
  */
 export async function declareQueue(
   connection: ChannelModel,
   name: string,
   type: 'quorum' | 'classic',
 ): Promise<string | undefined> {
-  // A refused declaration closes its channel, so each try has its own.
-  const attempt = async (declare: (channel: Channel) => Promise<unknown>): Promise<string | undefined> => {
-    const channel = (await connection.createChannel()).on('error', () => {})
-    try {
-      await declare(channel)
-    } catch (error) {
-      return describeError(error)
-    }
-    await channel.close()
-    return undefined
+  const refusal = await attempt(connection, (channel) => channel.assertQueue(name, queueOptions(type)))
+  if (!refusal) return undefined
+  const { objection } = await probeQueue(connection, name)
+  if (!objection) return refusal.code === ACCESS_REFUSED ? undefined : refusal.text
+  if (objection.code === ACCESS_REFUSED) {
+    throw new SetupError(`Cannot consume from the queue "${name}": ${objection.text}. Let this login read it.`)
   }
-  const difference = await attempt((channel) => channel.assertQueue(name, queueOptions(type)))
-  if (difference === undefined || (await attempt((channel) => channel.checkQueue(name))) === undefined)
-    return difference
-  throw new SetupError(`Cannot declare the queue "${name}": ${difference}. Create it, or let this login configure it.`)
+  throw new SetupError(
+    `Cannot declare the queue "${name}": ${refusal.text}. Create it, or let this login configure it.`,
+  )
 }

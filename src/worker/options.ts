@@ -1,4 +1,4 @@
-import type { BrokerOptions } from '../amqp/broker.js'
+import { BROKER_OPTIONS, type BrokerOptions } from '../amqp/broker.js'
 import { type Demands, isMilliseconds, isText, wholeNumber } from '../check-options.js'
 import { type App, APP_OPTIONS } from '../engine/app.js'
 import type { Events } from '../engine/events.js'
@@ -31,8 +31,7 @@ export interface ServeOptions extends App, BrokerOptions {
 
 export const SERVE_OPTIONS: Demands<ServeOptions> = {
   ...APP_OPTIONS,
-  amqpUrl: true,
-  amqpTls: true,
+  ...BROKER_OPTIONS,
   queues: ['a list', Array.isArray],
   queueType: ['quorum or classic', (value) => value === 'quorum' || value === 'classic'],
   maxHeldBytes: wholeNumber(1),

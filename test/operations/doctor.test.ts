@@ -47,6 +47,11 @@ describe('reprise doctor', () => {
     expect(remedies).to.deep.equal(['REPRISE_RETENTION', 'DATABASE_URL', 'AMQP_URL'])
   })
 
+  it('warns of an authority that a connection without TLS does not use', async () => {
+    const found = await troubles(checkBroker, { ...site.env, REPRISE_AMQP_CA_FILE: 'package.json' })
+    expect(lines(found)).to.include('does not use TLS')
+  })
+
   describe('on a queue that someone else declared', () => {
     const queue = () => `${site.queue}.other`
     let connection, channel

@@ -1,12 +1,14 @@
-import { randomUUID } from 'node:crypto'
 import type { ChannelModel } from 'amqplib'
 import { Broker } from '../../amqp/broker.js'
-import { destroySocket } from '../../amqp/socket.js'
+import { explainWrongLogin } from '../../amqp/login.js'
+import { ACCESS_REFUSED, NOT_FOUND, probeConsume, probePublish, probeQueue } from '../../amqp/probe.js'
+import { hangUp } from '../../amqp/socket.js'
 import { setting } from '../../settings.js'
+import { SetupError } from '../../setup-error.js'
 import { within } from '../../within.js'
 import { queueOptions } from '../../worker/declare.js'
-import { type Finding, note, ok, problem, warning } from './finding.js'
-import { attempt, learnDeclaration } from './probe.js'
+import { learnDeclaration } from './declaration.js'
+import { failure, type Finding, note, ok, problem, warning } from './finding.js'
 import { judgeDeclaration } from './queue-arguments.js'
 
 const CONFIRM_WAIT_MS = 3000
@@ -15,24 +17,26 @@ const permit = (login: string, what: string): string =>
   `Add ${what} pattern of the login: rabbitmqctl set_permissions -p VHOST ${login} CONFIGURE WRITE READ`
 
 async function* checkQueue(connection: ChannelModel, queue: string, login: string): AsyncGenerator<Finding> {
-  let counts = { messageCount: 0, consumerCount: 0 }
-  const absent = await attempt(connection, async (channel) => (counts = await channel.checkQueue(queue)))
-  if (absent?.code === 403)
-    return yield problem(`${login} may not use the queue ${queue}.`, permit(login, 'it to the read'))
-  if (absent?.code === 404) {
+  const { objection, counts } = await probeQueue(connection, queue)
+  const unreadable = problem(`${login} may not consume from ${queue}.`, permit(login, 'it to the read'))
+  if (objection?.code === ACCESS_REFUSED) return yield unreadable
+  if (objection?.code === NOT_FOUND) {
     const remedy = 'Check REPRISE_QUEUE, or start a worker: it declares the queue, if its login may configure it.'
     return yield warning(`The queue ${queue} does not exist, or its node is down.`, remedy)
   }
-  if (absent)
-    return yield problem(`The queue ${queue} cannot be used (${absent.text}).`, 'Name another in REPRISE_QUEUE.')
-  const state = `The queue ${queue} has ${counts.messageCount} waiting and ${counts.consumerCount} consuming.`
-  yield counts.consumerCount > 0 ? ok(state) : warning(state, 'Start a worker.')
-
-  // The permission is checked before the priority, which is invalid so that no request is ever delivered here.
-  const reading = await attempt(connection, (channel) =>
-    channel.consume(queue, () => {}, { arguments: { 'x-priority': 'reprise doctor' } }),
-  )
-  if (reading?.code === 403) yield problem(`${login} may not consume from ${queue}.`, permit(login, 'it to the read'))
+  if (objection) {
+    return yield problem(`The queue ${queue} cannot be used (${objection.text}).`, 'Name another in REPRISE_QUEUE.')
+  }
+  if (counts) {
+    const state = `The queue ${queue} has ${counts.messageCount} waiting and ${counts.consumerCount} consuming.`
+    yield counts.consumerCount > 0 ? ok(state) : warning(state, 'Start a worker.')
+    if ((await probeConsume(connection, queue))?.code === ACCESS_REFUSED) yield unreadable
+  } else {
+    yield warning(
+      `${login} may consume from ${queue}, but is not told its depth: the metrics and the console will lack it.`,
+      'Upgrade RabbitMQ, for 4.2.6 and 4.3.0 tell it only to a login that may configure the queue.',
+    )
+  }
 
   const declaration = await learnDeclaration(connection, queue, queueOptions(setting('queueType')))
   if (declaration) return yield* judgeDeclaration(queue, declaration, connection.connection.serverProperties.version)
@@ -42,17 +46,13 @@ async function* checkQueue(connection: ChannelModel, queue: string, login: strin
   )
 }
 
-/** Publishes as a reply would be, to a queue that does not exist. */
 async function checkPublishing(connection: ChannelModel, login: string): Promise<Finding> {
-  const publishing = attempt(connection, (channel) => {
-    channel.publish('', `reprise.doctor.${randomUUID()}`, Buffer.alloc(0))
-    return channel.waitForConfirms()
+  const verdict = probePublish(connection, login).then((objection) => {
+    if (!objection) return ok(`${login} may publish replies.`)
+    const mismatch = explainWrongLogin(objection.text)
+    if (mismatch) return failure(new SetupError(mismatch))
+    return problem(`${login} cannot publish replies (${objection.text}).`, permit(login, 'amq.default to the write'))
   })
-  const verdict = publishing.then((objection) =>
-    objection
-      ? problem(`${login} cannot publish replies (${objection.text}).`, permit(login, 'amq.default to the write'))
-      : ok(`${login} may publish replies.`),
-  )
   const blocked = problem(
     'The broker does not confirm what is published, as during a memory or disk alarm.',
     'See "rabbitmq-diagnostics alarms", and free memory or disk.',
@@ -66,6 +66,9 @@ export async function* checkBroker(): AsyncGenerator<Finding> {
   const connection = await broker.connect('reprise doctor')
   try {
     yield ok(`Connected to RabbitMQ ${connection.connection.serverProperties.version} as ${broker.login}.`)
+    if (setting('amqpCaFile') && !broker.encrypted) {
+      yield warning('REPRISE_AMQP_CA_FILE is set, but the connection does not use TLS.', 'Use amqps:// in AMQP_URL.')
+    }
     for (const queue of setting('queue')) yield* checkQueue(connection, queue, broker.login)
     // Last, because an alarm blocks a connection from its first publish on.
     yield await checkPublishing(connection, broker.login)
@@ -74,7 +77,6 @@ export async function* checkBroker(): AsyncGenerator<Finding> {
       'See them with: rabbitmqctl list_queues name effective_policy_definition members',
     )
   } finally {
-    await within(1000, connection.close())
-    destroySocket(connection)
+    await hangUp(connection)
   }
 }

@@ -1,5 +1,5 @@
 import type { Sql } from '../../database/sql.js'
-import { readBacklog } from '../backlog.js'
+import { COUNT_LIMIT, readBacklog } from '../backlog.js'
 import { listPaused } from '../pause.js'
 import { type Finding, orElse, warning } from './finding.js'
 
@@ -26,7 +26,8 @@ export async function checkHeldUp(sql: Sql): Promise<Finding[]> {
     )
   }
   const { parked, outboxLagSeconds } = await readBacklog(sql)
-  if (parked > 0) findings.push(warning(`Parked requests and messages: ${parked}.`, 'reprise parked list'))
+  const count = parked < COUNT_LIMIT ? parked : `${COUNT_LIMIT} or more`
+  if (parked > 0) findings.push(warning(`Parked requests and messages: ${count}.`, 'reprise parked list'))
   if (outboxLagSeconds > MOST_LAG_SECONDS) {
     const remedy = 'See that a worker runs, and that the broker has no memory or disk alarm.'
     findings.push(warning(`The oldest unsent outbox message is ${Math.round(outboxLagSeconds)} s old.`, remedy))

@@ -1,20 +1,13 @@
 import { setting, type SettingName, settings } from '../../settings.js'
-import { describeError, SetupError } from '../../setup-error.js'
+import { describeError } from '../../setup-error.js'
 import { within } from '../../within.js'
 import { checkBroker } from './broker.js'
 import { checkDatabase } from './database.js'
-import { type Finding, orElse, problem, warning } from './finding.js'
+import { failure, type Finding, orElse, problem, warning } from './finding.js'
 
 export type { Finding } from './finding.js'
 
 const PATIENCE_MS = 20_000
-
-/** A SetupError says what is wrong in its first sentence, and what to do in the rest. */
-function failure(error: unknown): Finding {
-  const text = describeError(error)
-  const [, message, remedy] = (error instanceof SetupError && /^(.*?\.) ([A-Z].*)$/s.exec(text)) || []
-  return problem(message ?? text, remedy ?? 'Put that right, and run "reprise doctor" again.')
-}
 
 function checkSettings(): Finding[] {
   const findings = (Object.keys(settings) as SettingName[]).flatMap((name) => {

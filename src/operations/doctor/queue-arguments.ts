@@ -1,5 +1,5 @@
+import type { Declaration } from './declaration.js'
 import { type Finding, orElse, problem, warning } from './finding.js'
-import type { Declaration } from './probe.js'
 
 /** Under this, a few crashes of a worker can use up the deliveries of every request that it had fetched. */
 const SAFE_DELIVERY_LIMIT = 1000

@@ -1,31 +1,5 @@
-// AMQP cannot be asked about a queue or a permission. It can only refuse an attempt, and say why.
-import type { ChannelModel, ConfirmChannel, Options } from 'amqplib'
-import { describeError } from '../../setup-error.js'
-
-/** The broker's reason for closing a channel. */
-export interface Objection {
-  /** 403 for a permission, 404 for what does not exist, 406 for arguments. */
-  code: number | undefined
-  text: string
-}
-
-/** Makes an attempt on a channel of its own, and returns the broker's objection if it has one. */
-export async function attempt(
-  connection: ChannelModel,
-  action: (channel: ConfirmChannel) => Promise<unknown>,
-): Promise<Objection | undefined> {
-  const channel = await connection.createConfirmChannel()
-  let reason: unknown
-  channel.on('error', (error) => (reason = error))
-  try {
-    await action(channel)
-    await channel.close()
-    return undefined
-  } catch (error) {
-    reason ??= error
-    return { code: (reason as { code?: number }).code, text: describeError(reason) }
-  }
-}
+import type { ChannelModel, Options } from 'amqplib'
+import { attempt } from '../../amqp/probe.js'
 
 /** A queue as it was declared. */
 export interface Declaration {
