@@ -44,6 +44,7 @@ export const extractTrace = (headers: Readonly<Record<string, unknown>> = {}): C
 export const messagingAttributes = (
   action: 'send' | 'process',
   destination: string,
+  routingKey: string | undefined,
   id: string | undefined,
   operation: string | undefined,
 ): Attributes => ({
@@ -51,6 +52,7 @@ export const messagingAttributes = (
   'messaging.operation.name': action,
   'messaging.operation.type': action,
   'messaging.destination.name': destination,
+  'messaging.rabbitmq.destination.routing_key': routingKey || undefined,
   'messaging.message.id': id,
   'reprise.operation': operation,
 })

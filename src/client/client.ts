@@ -122,7 +122,7 @@ export class Client<H extends Handlers = Handlers> {
     const { properties } = call
     const span = tracer().startSpan(`send ${this.#queue}`, {
       kind: properties.replyTo ? SpanKind.CLIENT : SpanKind.PRODUCER,
-      attributes: messagingAttributes('send', this.#queue, properties.messageId, properties.type),
+      attributes: messagingAttributes('send', this.#queue, this.#queue, properties.messageId, properties.type),
     })
     properties.headers = injectTrace(properties.headers as Record<string, unknown> | undefined, span)
     try {

@@ -1,5 +1,7 @@
 import { SpanKind } from '@opentelemetry/api'
 import type { ChannelModel, ConfirmChannel, Message } from 'amqplib'
+import { explainWrongLogin } from '../amqp/login.js'
+import { typedHeaders } from '../protocol/headers.js'
 import { restoreProperties } from '../protocol/stored-properties.js'
 import { endSpan, extractTrace, injectTrace, messagingAttributes, tracer, tracingEnabled } from '../tracing.js'
 import type { Outgoing } from './outbox-table.js'
@@ -29,7 +31,7 @@ export class Courier {
     const channel = await this.connection.createConfirmChannel()
     this.#closedBy = undefined
     channel.on('return', ({ properties }: Message) => this.#returned.add(properties.messageId as string))
-    channel.on('error', (error: Error) => (this.#closedBy = error.message))
+    channel.on('error', (error: Error) => (this.#closedBy = explainWrongLogin(error.message) ?? error.message))
     channel.prependListener('close', () => (this.#channel = undefined))
     return channel
   }
@@ -41,11 +43,15 @@ export class Courier {
     const span = tracingEnabled()
       ? tracer().startSpan(
           `send ${destination}`,
-          { kind: SpanKind.PRODUCER, attributes: messagingAttributes('send', destination, messageId, options.type) },
+          {
+            kind: SpanKind.PRODUCER,
+            attributes: messagingAttributes('send', destination, routingKey, messageId, options.type),
+          },
           extractTrace(options.headers),
         )
       : undefined
     if (span) options.headers = injectTrace(options.headers, span)
+    options.headers &&= typedHeaders(options.headers)
     const error = await new Promise((resolve) => channel.publish(exchange, routingKey, body, options, resolve))
     const fate = this.#fateOf(channel, messageId, error)
     if (span) endSpan(span, fate.kind === 'sent' ? undefined : fate.kind)

@@ -33,9 +33,11 @@ describe('a trace', () => {
     expect(parentOf('own work')).to.equal(idOf(`process ${site.queue}`))
     expect(parentOf(`send ${next}`)).to.equal(idOf(`process ${site.queue}`))
     expect(parentOf(`process ${next}`)).to.equal(idOf(`send ${next}`))
+    expect(named(`send ${next}`).attributes['messaging.rabbitmq.destination.routing_key']).to.equal(next)
     expect(named(`process ${site.queue}`).kind).to.equal(SpanKind.CONSUMER)
     expect(named(`process ${site.queue}`).attributes).to.include({
       'messaging.system': 'rabbitmq',
+      'messaging.rabbitmq.destination.routing_key': site.queue,
       'messaging.message.id': 'traced',
       'reprise.operation': 'first',
       'reprise.status': 200,
