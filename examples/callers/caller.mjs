@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import amqp from 'amqplib'
 
 const url = process.env.AMQP_URL ?? 'amqp://guest:guest@localhost'
+const login = process.env.REPRISE_AMQP_LOGIN ?? (decodeURIComponent(new URL(url).username) || 'guest')
 const queue = process.env.REPRISE_QUEUE ?? 'reprise.requests'
 const REPLY_TO = 'amq.rabbitmq.reply-to'
 
@@ -27,11 +28,13 @@ async function attempt(body, properties, waitMs) {
 }
 
 async function call(body, id) {
+  const now = Math.floor(Date.now() / 1000)
   // The same on every copy: that is what makes a resend safe.
   const properties = {
     messageId: id,
-    userId: decodeURIComponent(new URL(url).username) || 'guest',
-    timestamp: Math.floor(Date.now() / 1000),
+    userId: login,
+    timestamp: now,
+    headers: { 'sent-at': now },
     contentType: 'application/xml',
     replyTo: REPLY_TO,
     persistent: true,

@@ -9,6 +9,7 @@ import uuid
 import pika
 
 BROKER = pika.URLParameters(os.environ.get("AMQP_URL", "amqp://guest:guest@localhost"))
+LOGIN = os.environ.get("REPRISE_AMQP_LOGIN", BROKER.credentials.username)
 QUEUE = os.environ.get("REPRISE_QUEUE", "reprise.requests")
 REPLY_TO = "amq.rabbitmq.reply-to"
 
@@ -27,11 +28,13 @@ def attempt(body, properties, wait):
 
 
 def call(body, request_id):
+    now = int(time.time())
     # The same on every copy: that is what makes a resend safe.
     properties = pika.BasicProperties(
         message_id=request_id,
-        user_id=BROKER.credentials.username,
-        timestamp=int(time.time()),
+        user_id=LOGIN,
+        timestamp=now,
+        headers={"sent-at": now},
         content_type="application/xml",
         reply_to=REPLY_TO,
         delivery_mode=2,

@@ -6,6 +6,8 @@ import type { Reply } from './reply.js'
 export class Call {
   /** Copies published so far. */
   copies = 0
+  /** Answers to them so far. A copy without one may yet run, also if its connection is gone. */
+  answers = 0
   /** Copies on this connection that have had no answer. */
   unanswered = 0
   /** The latest copy's place among everything that the client has published. */
@@ -22,7 +24,7 @@ export class Call {
   constructor(
     readonly serial: number,
     readonly content: Buffer,
-    readonly properties: Options.Publish & { messageId: string },
+    readonly properties: Omit<Options.Publish, 'headers'> & { messageId: string; headers: Record<string, unknown> },
     /** On the clock of `performance.now()`. */
     readonly deadline: number,
     readonly signal: AbortSignal | undefined,

@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto'
 import { SpanKind } from '@opentelemetry/api'
 import { Broker } from '../amqp/broker.js'
 import type { Handlers } from '../chain/handler.js'
-import { type HeaderNames, headerNames } from '../protocol/headers.js'
+import { checkOptions } from '../check-options.js'
+import { type HeaderNames, headerNames, typedHeaders } from '../protocol/headers.js'
 import { setting } from '../settings.js'
 import { endSpan, injectTrace, messagingAttributes, tracer, tracingEnabled } from '../tracing.js'
 import { Call } from './call.js'
 import { type CallError, errorOf } from './errors.js'
-import { type CallOptions, type ClientOptions, positive, type RawRequest } from './options.js'
+import { checkOwnHeaders, requestHeaders } from './headers.js'
+import { CALL_OPTIONS, type CallOptions, CLIENT_OPTIONS, type ClientOptions, positive } from './options.js'
 import type { Reply } from './reply.js'
-import { checkId, controlHeaders, jsonRequest, xmlRequest } from './request.js'
+import { checkRequest, jsonRequest, type RawRequest, xmlRequest } from './request.js'
 import { Resender } from './resender.js'
 import type { InputOf, OutputOf } from './types.js'
 import { REPLY_TO } from './wire.js'
@@ -25,14 +27,16 @@ export class Client<H extends Handlers = Handlers> {
   #serial = 0
 
   private constructor(options: ClientOptions) {
+    checkOptions('connect()', options, CLIENT_OPTIONS)
+    const { queue = setting('queue')[0], timeoutMs = 60_000, resendAfterMs = 5000 } = options
     const broker = new Broker(options)
     this.#login = broker.login
-    this.#queue = options.queue ?? setting('queue')[0] ?? ''
-    this.#timeoutMs = positive('timeoutMs', options.timeoutMs ?? 60_000)
+    this.#queue = queue
+    this.#timeoutMs = positive('timeoutMs', timeoutMs)
     this.#names = headerNames(options.headerNames)
     // Past a day, the doubling would outgrow what a timer can hold.
-    const resendAfterMs = Math.min(positive('resendAfterMs', options.resendAfterMs ?? 5000), 86_400_000)
-    this.#resender = new Resender(broker, this.#queue, this.#names, resendAfterMs)
+    const firstResendMs = Math.min(positive('resendAfterMs', resendAfterMs), 86_400_000)
+    this.#resender = new Resender(broker, this.#queue, this.#names, firstResendMs)
   }
 
   /** @see connect */
@@ -61,7 +65,7 @@ export class Client<H extends Handlers = Handlers> {
 
   /** Returns the whole reply, whatever its status; only a 503 is resent. @throws CallError if there is none. */
   async request(request: RawRequest, options: CallOptions = {}): Promise<Reply> {
-    return (await this.#start(this.#prepare(request, options, REPLY_TO)))!
+    return (await this.#start(this.#prepare(checkRequest(request), options, REPLY_TO)))!
   }
 
   /** Sends a one-way request. Resolves with its id once the broker has confirmed it. */
@@ -75,7 +79,7 @@ export class Client<H extends Handlers = Handlers> {
 
   /** Like `send`, for a body that is already encoded. */
   async sendRaw(request: RawRequest, options: CallOptions = {}): Promise<string> {
-    const call = this.#prepare(request, options, undefined)
+    const call = this.#prepare(checkRequest(request), options, undefined)
     await this.#start(call)
     return call.properties.messageId
   }
@@ -98,13 +102,15 @@ export class Client<H extends Handlers = Handlers> {
   }
 
   #prepare({ content, contentType, type }: RawRequest, options: CallOptions, replyTo: string | undefined): Call {
-    const { id, timeoutMs = this.#timeoutMs, firstSentAt, signal } = options
+    checkOptions('A call', options, CALL_OPTIONS)
+    checkOwnHeaders(options, this.#names)
+    const { id = randomUUID(), timeoutMs = this.#timeoutMs, firstSentAt, signal } = options
     const properties = {
-      messageId: id === undefined ? randomUUID() : checkId(id),
+      messageId: id,
       correlationId: undefined,
       userId: this.#login,
       timestamp: firstSentAt && Math.floor(firstSentAt.getTime() / 1000),
-      headers: controlHeaders(options, this.#names),
+      headers: typedHeaders(requestHeaders(options, this.#names)),
       persistent: true,
       mandatory: true,
       replyTo,
@@ -124,7 +130,7 @@ export class Client<H extends Handlers = Handlers> {
       kind: properties.replyTo ? SpanKind.CLIENT : SpanKind.PRODUCER,
       attributes: messagingAttributes('send', this.#queue, this.#queue, properties.messageId, properties.type),
     })
-    properties.headers = injectTrace(properties.headers as Record<string, unknown> | undefined, span)
+    properties.headers = injectTrace(properties.headers, span)
     try {
       const reply = await this.#resender.start(call)
       span.setAttributes({ 'reprise.status': reply?.status, 'reprise.replayed': reply?.replayed })
@@ -139,7 +145,7 @@ export class Client<H extends Handlers = Handlers> {
 
 /**
  * Connects to the broker; from then on the client reconnects by itself. `connect<typeof handlers>()` types its calls.
- * @throws SetupError if this first connection fails.
+ * @throws TypeError for an option that is unknown or malformed, and SetupError if this first connection fails.
  */
 export const connect = <H extends Handlers = Handlers>(options: ClientOptions = {}): Promise<Client<H>> =>
   Client.connect<H>(options)

@@ -47,7 +47,7 @@ export class OutcomeUnknownError extends CallError {
   override readonly name = 'OutcomeUnknownError'
 }
 
-/** The request was handled long ago, and will not run again. `reply.originalStatus` tells how it ended. */
+/** The request is too old to run. `reply.originalStatus` tells how it ended; without one, nobody knows whether it ran. */
 export class ReplyExpiredError extends CallError {
   override readonly name = 'ReplyExpiredError'
 }
@@ -59,7 +59,9 @@ export function errorOf(reply: Reply, firstSentAt: Date | undefined): CallError 
   if (reply.status === 410) return new ReplyExpiredError(code, message, details)
   if (reply.outcome === 'refused') return new RefusedError(code, message, details)
   if (reply.outcome === 'rejected') return new RejectedError(code, message, details)
-  return new OutcomeUnknownError(code, message, details)
+  const doubt =
+    reply.status < 500 ? ' Another copy has had no answer, and may yet run: resend it under the same id.' : ''
+  return new OutcomeUnknownError(code, message + doubt, details)
 }
 
 // An operation may word its own failures, so the body can be anything.

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { headerText } from '../protocol/headers.js'
 import { errorOf } from './errors.js'
-import type { CallOptions, RawRequest } from './options.js'
+import type { CallOptions } from './options.js'
 import type { Reply } from './reply.js'
-import { jsonRequest } from './request.js'
+import { jsonRequest, type RawRequest } from './request.js'
 
 /** The part of a lease that is relied on. The rest lets work stop before another holder can start. */
 const TRUSTED_PART = 0.9

@@ -1,5 +1,20 @@
-import type { BrokerOptions } from '../amqp/broker.js'
+import { inspect, types } from 'node:util'
+import { BROKER_OPTIONS, type BrokerOptions } from '../amqp/broker.js'
+import { type Demand, type Demands, wholeNumber } from '../check-options.js'
 import type { HeaderNames } from '../protocol/headers.js'
+import { isTable } from './headers.js'
+import { isShortText } from './request.js'
+
+/** Workers read up to 15 digits of a user's number. */
+export const MOST_USER = 10 ** 15 - 1
+
+export const isUser: Demand = ["a user's number", wholeNumber(0, MOST_USER)[1]]
+export const isSignal: Demand = [
+  'an AbortSignal',
+  (value) => typeof Reflect.get(Object(value), 'aborted') === 'boolean',
+]
+/** Unlike `isText`, it takes empty text. */
+export const isString: Demand = ['text', (value) => typeof value === 'string' && value.isWellFormed()]
 
 /** What `connect` takes. */
 export interface ClientOptions extends BrokerOptions {
@@ -7,10 +22,18 @@ export interface ClientOptions extends BrokerOptions {
   queue?: string
   /** The deadline of calls that name none. Default 60,000. */
   timeoutMs?: number
-  /** The longest silence before a first resend. It doubles with each one. Default 5,000. */
+  /** The longest silence before a first resend. It doubles with each one, from at most a day. Default 5,000. */
   resendAfterMs?: number
   /** Other names for the control headers, the same as the workers'. */
   headerNames?: Partial<HeaderNames>
+}
+
+export const CLIENT_OPTIONS: Demands<ClientOptions> = {
+  ...BROKER_OPTIONS,
+  queue: isShortText,
+  timeoutMs: true,
+  resendAfterMs: true,
+  headerNames: true,
 }
 
 /** What one request may set. */
@@ -31,16 +54,18 @@ export interface CallOptions {
   headers?: Readonly<Record<string, string | number | boolean>>
 }
 
-/** A request's body, encoded. */
-export interface RawRequest {
-  readonly content: Buffer
-  readonly contentType: string
-  /** The operation of a JSON request. */
-  readonly type?: string
+export const CALL_OPTIONS: Demands<CallOptions> = {
+  id: isShortText,
+  timeoutMs: true,
+  signal: isSignal,
+  ticket: isString,
+  onBehalfOf: isUser,
+  firstSentAt: ['a Date, from 1970 on', (value) => types.isDate(value) && value.getTime() >= 0],
+  headers: ['a plain object', isTable],
 }
 
 /** Checks a number of milliseconds, where `NaN` or 0 would otherwise mean "at once". */
 export function positive(name: string, value: number): number {
   if (typeof value === 'number' && value > 0) return value
-  throw new RangeError(`${name} must be a number of milliseconds above 0; got ${value}`)
+  throw new RangeError(`${name} must be a number of milliseconds above 0; got ${inspect(value)}`)
 }

@@ -5,7 +5,7 @@ import { type HeaderNames, headerText } from '../protocol/headers.js'
  * What a reply says about its request.
  * - `succeeded`: it committed. Final.
  * - `refused`: it was turned down, and the refusal is stored. Final.
- * - `rejected`: this copy did not run, and nothing is stored.
+ * - `rejected`: no copy of this call ran, and nothing is stored.
  * - `unknown`: it may yet run. Resend it under the same id.
  */
 export type Outcome = 'succeeded' | 'refused' | 'rejected' | 'unknown'
@@ -19,6 +19,7 @@ export class Reply {
   readonly processedAt: string | undefined
   /** For status 410, whose body has passed its retention: how the request ended. */
   readonly originalStatus: number | undefined
+  readonly #othersUnanswered: boolean
 
   constructor(
     /** The request's id. */
@@ -27,7 +28,10 @@ export class Reply {
     readonly contentType: string | undefined,
     readonly headers: Readonly<Record<string, unknown>>,
     names: HeaderNames,
+    /** Whether another copy of the request has had no answer. */
+    othersUnanswered = false,
   ) {
+    this.#othersUnanswered = othersUnanswered
     this.status = Number(headers[names.status])
     this.replayed = headerText(headers[names.replayed]) === 'true'
     this.processedAt = headerText(headers[names.processedAt])
@@ -39,8 +43,10 @@ export class Reply {
     const expired = this.status === 410
     const status = (expired ? this.originalStatus : this.status) ?? 500
     if (status === 200) return 'succeeded'
-    if (status >= 400 && status < 500) return expired || this.processedAt ? 'refused' : 'rejected'
-    return 'unknown'
+    if (!(status >= 400 && status < 500)) return 'unknown'
+    if (expired || this.processedAt) return 'refused'
+    // Another copy may be with a worker that accepts it, as during a deploy. Only a reused id stops every copy.
+    return this.#othersUnanswered && status !== 422 ? 'unknown' : 'rejected'
   }
 
   /** Whether every resend would get this answer too. */

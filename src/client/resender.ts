@@ -1,5 +1,7 @@
 import type { Message } from 'amqplib'
 import type { Broker } from '../amqp/broker.js'
+import { explainWrongLogin } from '../amqp/login.js'
+import { ACCESS_REFUSED } from '../amqp/probe.js'
 import { backoff } from '../backoff.js'
 import type { HeaderNames } from '../protocol/headers.js'
 import { describeError } from '../setup-error.js'
@@ -10,7 +12,6 @@ import { Reply } from './reply.js'
 import { Silence } from './silence.js'
 import { Wire, type WireListener } from './wire.js'
 
-const ACCESS_REFUSED = 403
 // Node keeps a list of timers per duration, so fewer distinct durations are cheaper.
 const TIMER_GRAIN_MS = 20
 
@@ -58,7 +59,19 @@ export class Resender implements WireListener {
     if (position) this.#silence.heard(position)
     if (!call) return
     const { contentType, headers = {} } = properties as { contentType?: string; headers?: Record<string, unknown> }
-    const reply = new Reply(call.properties.messageId, content.toString(), contentType, headers, this.names)
+    const { messageId } = call.properties
+    const reply = new Reply(
+      messageId,
+      content.toString(),
+      contentType,
+      headers,
+      this.names,
+      ++call.answers < call.copies,
+    )
+    if (!Number.isInteger(reply.status)) {
+      const remedy = new Error("the client's headerNames must be those of the workers")
+      return this.#giveUp(call, 'bad-reply', `got a reply without the header "${this.names.status}"`, remedy)
+    }
     if (reply.final) return this.#end(call).resolve(reply)
     call.reply = reply
     // This reply speaks for one copy only. Another may be running, and has until the timer to say so.
@@ -70,6 +83,7 @@ export class Resender implements WireListener {
   returned({ properties }: Message): void {
     const { call } = this.#copyOf(properties.correlationId)
     if (!call) return
+    call.answers++
     call.unanswered--
     // The queue was there for an earlier copy, which may have run. A worker will declare it again.
     if (call.copies > 1) return this.#tryLater(call)
@@ -80,9 +94,14 @@ export class Resender implements WireListener {
   /** Ends the calls that would close every new channel too. */
   refused(error: Error & { code?: number }): void {
     const size = Number(/message size (\d+)/.exec(error.message)?.[1])
+    const wrongLogin = explainWrongLogin(error.message)
     for (const call of this.#calls.values()) {
       if (call.content.length === size) {
         this.#reject(call, 'too-large', `RabbitMQ takes no message of ${size} bytes.`)
+      } else if (wrongLogin) {
+        // This connection has taken no copy, but an earlier one may have.
+        if (call.copies === call.unanswered) this.#reject(call, 'wrong-login', wrongLogin)
+        else this.#giveUp(call, 'wrong-login', 'could not be resent', new Error(wrongLogin))
       } else if (error.code === ACCESS_REFUSED && call.copies > 0) {
         this.#giveUp(call, 'access-refused', 'was not let in by RabbitMQ', error)
       }
@@ -115,7 +134,8 @@ export class Resender implements WireListener {
   #publish(call: Call): void {
     const { properties } = call
     const position = (call.position = ++this.#position)
-    properties.timestamp ??= Math.floor(Date.now() / 1000)
+    // In a header too, for a broker can be set to overwrite the property.
+    properties.headers[this.names.sentAt] = properties.timestamp ??= Math.floor(Date.now() / 1000)
     properties.correlationId = `${call.serial}.${position}`
     call.copies++
     call.unanswered++

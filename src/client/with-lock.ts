@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { backoff } from '../backoff.js'
+import { checkOptions, type Demand, type Demands } from '../check-options.js'
+import { describeError } from '../setup-error.js'
 import { OutcomeUnknownError } from './errors.js'
 import { Lease, type Requester } from './lease.js'
+import { isSignal, isString, isUser } from './options.js'
 
 /** What `withLock` takes. */
 export interface LockOptions {
@@ -13,7 +16,18 @@ export interface LockOptions {
   waitMs?: number
   /** Stops the waiting, and is passed on to the work. */
   signal?: AbortSignal
+  /** The user that holds the lock, for a gateway. */
   onBehalfOf?: number
+}
+
+const isNumber: Demand = ['a number', (value) => typeof value === 'number']
+
+const LOCK_OPTIONS: Demands<LockOptions> = {
+  docType: isString,
+  leaseMs: isNumber,
+  waitMs: isNumber,
+  signal: isSignal,
+  onBehalfOf: isUser,
 }
 
 /** What work under a lock is given. */
@@ -38,10 +52,14 @@ export class LockLostError extends Error {
 export async function withLock<T>(
   requester: Requester,
   id: number | bigint | string,
-  { docType = '', leaseMs = 30_000, waitMs = 60_000, signal, onBehalfOf }: LockOptions,
+  options: LockOptions,
   work: (lock: HeldLock) => T | Promise<T>,
 ): Promise<T> {
+  if (typeof work !== 'function') throw new TypeError('withLock takes an id, options and a function')
+  if (!['number', 'bigint', 'string'].includes(typeof id)) throw new TypeError("A lock's id must be an integer")
   if (typeof id === 'number' && !Number.isSafeInteger(id)) throw new RangeError(`Lock id ${id} is no exact integer`)
+  checkOptions('withLock()', options, LOCK_OPTIONS)
+  const { docType = '', leaseMs = 30_000, waitMs = 60_000, signal, onBehalfOf } = options
   if (!(leaseMs >= 100 && leaseMs <= 86_400_000)) throw new RangeError('leaseMs must be from 100 to a day')
   if (!(waitMs >= 0)) throw new RangeError('waitMs must be 0 or more')
   const name = `Lock ${id}${docType && ` of "${docType}"`}`
@@ -49,7 +67,7 @@ export async function withLock<T>(
   const fence = await acquire(lease, name, waitMs, signal)
 
   const lost = new AbortController()
-  const lose = (why: string): void => lost.abort(new LockLostError(`${name} was lost: ${why}.`))
+  const lose: Lose = (why, cause) => lost.abort(new LockLostError(`${name} was lost: ${why}.`, { cause }))
   const finished = new AbortController()
   const renewing = renew(lease, fence, finished.signal, lose)
   try {
@@ -105,17 +123,24 @@ async function acquire(lease: Lease, name: string, waitMs: number, signal: Abort
   }
 }
 
+type Lose = (why: string, cause?: unknown) => void
+
 /** Keeps the lock until `finished`, or says why it could not. No wait in it outlasts the lease. */
-async function renew(lease: Lease, fence: string, finished: AbortSignal, lose: (why: string) => void): Promise<void> {
+async function renew(lease: Lease, fence: string, finished: AbortSignal, lose: Lose): Promise<void> {
+  let cause: unknown
   for (let failures = 0; ;) {
     const pause = failures ? backoff(failures, 25, 1000) : lease.leaseMs / 3 - lease.ageMs
     await sleep(Math.max(1, Math.min(pause, lease.remainingMs)), undefined, { signal: finished }).catch(() => {})
     if (finished.aborted) return
-    if (lease.remainingMs <= 0) return lose('it could not be renewed in time')
+    if (lease.remainingMs <= 0)
+      return lose(`it could not be renewed in time${cause ? ` (${describeError(cause)})` : ''}`, cause)
     try {
       if ((await lease.take(lease.remainingMs)) !== fence) return lose('it was freed or taken by another')
       failures = 0
-    } catch {
+      cause = undefined
+    } catch (error) {
+      // The last attempt is cut short by the lease's end, and would hide what went wrong.
+      cause ??= error
       failures++
     }
   }

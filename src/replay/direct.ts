@@ -1,6 +1,6 @@
 import { replyTableSql } from '../../entities/reply-table.js'
+import { requestHeaders } from '../client/headers.js'
 import { Reply } from '../client/reply.js'
-import { controlHeaders } from '../client/request.js'
 import type { Sql } from '../database/sql.js'
 import type { Desk } from '../desk/desk.js'
 import type { App } from '../engine/app.js'
@@ -18,6 +18,9 @@ export function direct(desk: Desk, app: App, sql: Sql, login: string | undefined
     if (recorded && recorded.status !== 200) return keepRefusal(sql, table, line, recorded)
     // The line's id is already the first message's.
     const { [names.resend]: _resend, ...headers } = line.headers ?? {}
+    const timestamp = recorded ? (recorded.timestamp ?? seconds(Date.parse(recorded.time))) : seconds(Date.now())
+    // A journal's headers stay as they were.
+    if (!recorded) headers[names.sentAt] = timestamp
     const properties = {
       messageId: id,
       userId: recorded?.login ?? login,
@@ -25,8 +28,8 @@ export function direct(desk: Desk, app: App, sql: Sql, login: string | undefined
       replyTo: 'replay',
       contentType,
       type: operation,
-      timestamp: recorded ? (recorded.timestamp ?? seconds(Date.parse(recorded.time))) : seconds(Date.now()),
-      headers: controlHeaders({ onBehalfOf, ticket, headers }, names),
+      timestamp,
+      headers: requestHeaders({ onBehalfOf, ticket, headers }, names),
     }
     const answer = await desk.handle({ content, properties }, { sender: recorded?.sender, recordedAt: recorded?.time })
     const result = resultOf(new Reply(id, answer.body, answer.contentType, answer.headers, names))
@@ -42,10 +45,13 @@ const seconds = (milliseconds: number): number => Math.floor(milliseconds / 1000
  */
 async function keepRefusal(sql: Sql, table: string, line: Line, recorded: Recorded): Promise<Result> {
   const { sender, time, status, fingerprint } = recorded
-  await sql(
-    `INSERT INTO ${table} (request_id, operation, sender, user_id, processed_at, status, fingerprint)
-     VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+  const [committed] = await sql(
+    `WITH kept AS (
+       INSERT INTO ${table} (request_id, operation, sender, user_id, processed_at, status, fingerprint)
+       VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING)
+     SELECT FROM ${table} WHERE request_id = $1 AND operation = $2 AND sender = $3 AND user_id = $4 AND status = 200`,
     [line.id, line.operation, sender, line.onBehalfOf ?? sender, time, status, fingerprint],
   )
-  return { outcome: 'kept-refused' }
+  if (!committed) return { outcome: 'kept-refused' }
+  return { outcome: 'rejected', reason: `Its caller was told ${status}, but the database has a success under its id.` }
 }

@@ -2,12 +2,14 @@ import { AssertionError } from 'node:assert'
 import { inspect, isDeepStrictEqual } from 'node:util'
 import { asFailure } from '../chain/failure.js'
 import type { Definition, Handlers } from '../chain/handler.js'
+import { checkOptions, type Demands, isFunction, isText, listOf } from '../check-options.js'
 import type { Reply } from '../client/reply.js'
 import type { InputOf } from '../client/types.js'
 import { headerNames } from '../protocol/headers.js'
 import { describeError } from '../setup-error.js'
+import { type TestAppOptions, testedOptions } from './options.js'
 import { readTables, without } from './snapshot.js'
-import { type TestApp, testApp, type TestAppOptions, type TestCallOptions } from './test-app.js'
+import { type TestApp, testApp, type TestCallOptions } from './test-app.js'
 
 /** The requests with which to check a `runMany` handler. */
 export interface RunManyCheck<H extends Handlers, Operation extends keyof H> {
@@ -20,14 +22,23 @@ export interface RunManyCheck<H extends Handlers, Operation extends keyof H> {
   ignore?: readonly string[]
 }
 
+const CHECK_OPTIONS: Demands<RunManyCheck<Handlers, string>> = {
+  operation: isText,
+  requests: ['a list', Array.isArray],
+  setup: isFunction,
+  ignore: listOf('names', isText),
+}
+
 /**
  * Runs the requests as one group, and on a second database one at a time.
  * @throws AssertionError at the first difference in the replies, the outbox or any table.
  */
 export async function checkRunMany<H extends Handlers, Operation extends keyof H & string>(
-  options: TestAppOptions<H>,
+  given: TestAppOptions<H>,
   check: RunManyCheck<H, Operation>,
 ): Promise<void> {
+  const options = testedOptions('checkRunMany()', given)
+  checkOptions('checkRunMany()', check, CHECK_OPTIONS)
   const { operation, requests, ignore = [] } = check
   const definition = options.handlers[operation]?.definition
   if (!definition?.runMany) throw new TypeError(`The operation "${operation}" has no runMany handler`)
@@ -88,13 +99,17 @@ async function observe<H extends Handlers>(
   const seen = new Map<string, unknown>()
   const ignored = [...ignore, headerNames(options.headerNames).processedAt]
   for (const [index, reply] of replies.entries()) {
-    seen.set(`the reply to requests[${index}]`, without({ ...reply.headers, body: reply.fields() }, ignored))
+    seen.set(`the reply to requests[${index}]`, {
+      headers: without(reply.headers, ignored),
+      body: without(reply.fields(), ignore),
+    })
   }
   seen.set(
     'the outbox',
     (await app.outbox()).map(({ payload, headers, ...rest }) => ({
       ...rest,
-      ...without({ payload, headers }, ignore),
+      headers: without(headers, ignore),
+      payload: without(payload, ignore),
     })),
   )
   for (const [name, rows] of Object.entries(await readTables(app.db, options, ignore)))

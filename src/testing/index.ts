@@ -1,5 +1,6 @@
 export { CallError, OutcomeUnknownError, RefusedError, RejectedError } from '../client/errors.js'
 export type { Reply } from '../client/reply.js'
 export { checkRunMany, type RunManyCheck } from './check-run-many.js'
+export type { TestAppOptions } from './options.js'
 export type { PublishedMessage } from './outbox.js'
-export { type TestApp, testApp, type TestAppOptions, type TestCallOptions } from './test-app.js'
+export { type TestApp, testApp, type TestCallOptions } from './test-app.js'

@@ -1,29 +1,21 @@
 import { randomUUID } from 'node:crypto'
-import type { DataSource, DataSourceOptions, EntityManager } from 'typeorm'
+import type { EntityManager } from 'typeorm'
 import { guardDataSource } from '../chain/current-db.js'
 import type { Handlers } from '../chain/handler.js'
+import { checkOptions, type Demands } from '../check-options.js'
 import { errorOf } from '../client/errors.js'
-import type { RawRequest } from '../client/options.js'
+import { checkOwnHeaders, requestHeaders } from '../client/headers.js'
+import { CALL_OPTIONS, isUser } from '../client/options.js'
 import { Reply } from '../client/reply.js'
-import { controlHeaders, jsonRequest, xmlRequest } from '../client/request.js'
+import { jsonRequest, type RawRequest, xmlRequest } from '../client/request.js'
 import type { InputOf, OutputOf } from '../client/types.js'
 import { Desk } from '../desk/desk.js'
 import { replyOf } from '../desk/reply.js'
-import type { App } from '../engine/app.js'
 import { createLogger, type Logger } from '../logger.js'
 import type { Message } from '../protocol/message.js'
+import { type TestAppOptions, testedOptions } from './options.js'
 import { type PublishedMessage, readOutbox } from './outbox.js'
 import { openTestDatabase } from './test-database.js'
-
-/** An app, as `serve` takes it but without a broker. */
-export interface TestAppOptions<H extends Handlers> extends Omit<App, 'dataSource' | 'handlers'> {
-  handlers: H
-  /**
-   * A DataSource or its options, for the entities, migrations and subscribers. Its address is never used. The tables
-   * come from the migrations, or else from the entities.
-   */
-  dataSource?: DataSource | Partial<DataSourceOptions>
-}
 
 /** Who sends a request, and with what. */
 export interface TestCallOptions {
@@ -34,6 +26,14 @@ export interface TestCallOptions {
   onBehalfOf?: number
   ticket?: string
   headers?: Record<string, unknown>
+}
+
+const TEST_CALL_OPTIONS: Demands<TestCallOptions> = {
+  id: CALL_OPTIONS.id,
+  user: isUser,
+  onBehalfOf: CALL_OPTIONS.onBehalfOf,
+  ticket: CALL_OPTIONS.ticket,
+  headers: CALL_OPTIONS.headers,
 }
 
 /** Handlers behind the real chain, on a database of their own. Requests that are made together are grouped. */
@@ -88,6 +88,7 @@ export class TestApp<H extends Handlers = Handlers> {
 
   /** Gives a user rights. */
   async grant(user: number, ...rights: string[]): Promise<void> {
+    checkOptions('grant()', { user }, TEST_CALL_OPTIONS)
     const text = 'INSERT INTO reprise_data.rights (user_id, name) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING'
     await this.db.query(text, [user, rights])
   }
@@ -98,9 +99,12 @@ export class TestApp<H extends Handlers = Handlers> {
   }
 
   #send({ content, contentType, type }: RawRequest, options: TestCallOptions = {}): Promise<Reply> {
+    const names = this.desk.runtime.headerNames
+    checkOptions('A test call', options, TEST_CALL_OPTIONS)
+    checkOwnHeaders(options, names)
     const { id = randomUUID(), user = 1 } = options
-    const headers = controlHeaders(options, this.desk.runtime.headerNames)
     const timestamp = Math.floor(Date.now() / 1000)
+    const headers = { ...requestHeaders(options, names), [names.sentAt]: timestamp }
     const properties = { messageId: id, userId: `user-${user}`, contentType, type, timestamp, headers }
     return this.#submit({ content, properties }, id, user)
   }
@@ -126,10 +130,12 @@ export class TestApp<H extends Handlers = Handlers> {
 
 /**
  * Opens an app on a new database: on the server of `DATABASE_URL`, or else on a private PostgreSQL.
- * @throws SetupError that says what to do, if there is neither.
+ * @throws SetupError that says what to do, if there is neither, and TypeError for an unknown option.
  */
-export async function testApp<H extends Handlers>(options: TestAppOptions<H>): Promise<TestApp<H>> {
-  const { dataSource: given = {}, logger = quietLogger() } = options
+export async function testApp<H extends Handlers>(app: TestAppOptions<H>): Promise<TestApp<H>> {
+  const options = testedOptions('testApp()', app)
+  const { logger = quietLogger() } = options
+  const given = (await options.dataSource) ?? {}
   const undos: (() => unknown)[] = []
   const defer = (undo: () => unknown): void => void undos.push(undo)
   const close = async (): Promise<void> => {

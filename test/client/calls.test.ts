@@ -17,14 +17,31 @@ describe('a client', () => {
     const userId = new URL(servers().amqpUrl).username
     expect(properties).to.include({ messageId: 'č-1', type: 'pay', userId, deliveryMode: 2 })
     expect(properties.timestamp).to.be.closeTo(Date.now() / 1000, 30)
-    expect(properties.headers).to.eql({ ticket: 't', 'on-behalf-of': '7', tenant: 'x' })
+    expect(properties.headers).to.eql({
+      ticket: 't',
+      'on-behalf-of': '7',
+      tenant: 'x',
+      'sent-at': properties.timestamp,
+    })
   })
 
   it('uses renamed control headers', async () => {
     worker.onRequest = (message) => worker.answer(message, {}, { code: 409, again: true, ...STORED })
-    const client = await worker.client({ headerNames: { ticket: 'token', status: 'code', replayed: 'again' } })
-    expect(await client.callXml('<request/>', { ticket: 't' })).to.include({ status: 409, replayed: true })
-    expect(worker.received[0].properties.headers).to.eql({ token: 't' })
+    const client = await worker.client({
+      headerNames: { ticket: 'token', sentAt: 'since', status: 'code', replayed: 'again' },
+    })
+    expect(await client.callXml('<request/>', { ticket: 't', firstSentAt: new Date(5999) })).to.include({
+      status: 409,
+      replayed: true,
+    })
+    expect(worker.received[0].properties.headers).to.eql({ token: 't', since: 5 })
+  })
+
+  it('says so if the workers have other names for them', async () => {
+    worker.onRequest = worker.echo
+    const error = await failureOf((await worker.client({ headerNames: { status: 'code' } })).callXml('1'))
+    expect(error).to.include({ name: 'OutcomeUnknownError', code: 'bad-reply' })
+    expect(error.message).to.include('"code"').and.include('headerNames')
   })
 
   for (const [status, code, headers, kind] of [
@@ -64,7 +81,9 @@ describe('a client', () => {
 
   it('resolves a one-way request with its id', async () => {
     const id = await (await worker.client()).send('note', { a: 1 })
-    expect((await worker.nth(1)).properties).to.include({ messageId: id, replyTo: undefined, deliveryMode: 2 })
+    const { properties } = await worker.nth(1)
+    expect(properties).to.include({ messageId: id, replyTo: undefined, deliveryMode: 2 })
+    expect(properties.headers).to.eql({ 'sent-at': properties.timestamp })
   })
 
   it('refuses what cannot be sent, and carries on', async () => {

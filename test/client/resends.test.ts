@@ -16,6 +16,14 @@ describe("a client's resends", () => {
     expect(distinct('timestamp')).to.eql([5])
   })
 
+  it('carry the time of the first send in a header, also in a later second', async () => {
+    void failureOf((await worker.client({ resendAfterMs: 300 })).call('pay', 1))
+    const { timestamp } = (await worker.nth(1)).properties
+    await until(() => Date.now() / 1000 >= timestamp + 1)
+    await worker.nth(worker.received.length + 1)
+    expect([...new Set(worker.received.map(({ properties }) => properties.headers['sent-at']))]).to.eql([timestamp])
+  })
+
   it('follow a 503', async () => {
     worker.onRequest = (message) =>
       worker.received.length < 3 ? worker.fail(message, 503, 'unavailable') : worker.echo(message)
@@ -43,6 +51,30 @@ describe("a client's resends", () => {
       worker.answer(worker.received[0], 'paid', STORED)
     }
     expect(await call).to.equal('paid')
+  })
+
+  for (const [status, code, name] of [
+    [500, 'internal', 'OutcomeUnknownError'],
+    [404, 'unknown-operation', 'OutcomeUnknownError'],
+    [422, 'id-reused', 'RejectedError'],
+  ]) {
+    it(`end in ${name} if one copy gets ${status} and another no answer`, async () => {
+      const proxy = await worker.proxy()
+      const silent = failureOf((await worker.client({ resendAfterMs: 200 })).call('pay', 1, { id: 'silent' }))
+      const cut = failureOf((await worker.client({ amqpUrl: proxy.url })).call('pay', 1, { id: 'cut' }))
+      const copies = (id) => worker.received.filter(({ properties }) => properties.messageId === id).length
+      worker.onRequest = (message) => {
+        if (copies(message.properties.messageId) > 1) worker.fail(message, status, code)
+      }
+      await until(() => copies('cut'))
+      proxy.cut()
+      for (const error of [await silent, await cut]) expect(error).to.include({ name, status, code })
+    })
+  }
+
+  it('end in a rejection once every copy is answered', async () => {
+    worker.onRequest = (message) => worker.fail(message, worker.received.length < 2 ? 503 : 400, 'no')
+    expect(await failureOf((await worker.client()).call('pay', 1))).to.include({ name: 'RejectedError', status: 400 })
   })
 
   it('do not multiply a backlog, yet recover every lost request', async () => {

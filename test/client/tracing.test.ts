@@ -12,7 +12,7 @@ describe("a client's tracing", () => {
     worker.onRequest = worker.echo
     await (await worker.client()).call('pay', 1)
     expect(tracingEnabled()).to.equal(false)
-    expect(worker.received[0].properties.headers).to.eql({})
+    expect(worker.received[0].properties.headers).to.have.keys('sent-at')
   })
 
   it('makes one span per call under the active one, and passes it on', async () => {
@@ -29,6 +29,7 @@ describe("a client's tracing", () => {
     expect(span.parentSpanContext.spanId).to.equal(parent.spanId)
     expect(span.status.code).to.equal(SpanStatusCode.ERROR)
     expect(span.attributes).to.include({ 'messaging.system': 'rabbitmq', 'messaging.message.id': 'p' })
+    expect(span.attributes['messaging.rabbitmq.destination.routing_key']).to.equal(worker.queue)
     const passed = trace.getSpanContext(extractTrace(worker.received[0].properties.headers))
     expect(passed).to.include({ traceId: parent.traceId, spanId: span.spanContext().spanId })
   })

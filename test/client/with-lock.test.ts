@@ -73,7 +73,9 @@ describe('withLock', () => {
       next = second.withLock(6, {}, () => signal.aborted)
       return sleep(60_000, undefined, { signal })
     }
-    expect(await failureOf(first.withLock(6, { leaseMs: 1000 }, work))).to.be.instanceOf(LockLostError)
+    const error = await failureOf(first.withLock(6, { leaseMs: 1000 }, work))
+    expect(error).to.be.instanceOf(LockLostError)
+    expect(error.message).to.match(/could not be renewed in time .*timed out/)
     expect(await next).to.equal(true)
   })
 
