@@ -8,8 +8,9 @@ import { describeError, withoutSecrets } from '../setup-error.js'
 import { withSettings } from './setting-flags.js'
 import { startWorker } from './start-worker.js'
 import { stopSignal } from './stop-signal.js'
+import type { SettingFlags } from './unused-flags.js'
 
-interface DevOptions {
+interface DevOptions extends SettingFlags {
   app?: string
   demo?: boolean
 }
@@ -33,7 +34,7 @@ export function define(command: Command): void {
   })
 }
 
-async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: DevOptions): Promise<void> {
+async function runUntil(stop: AbortSignal, folder: DevFolder, { demo, ...flags }: DevOptions): Promise<void> {
   const stopped = once(stop, 'abort').then(() => console.log('\nStopping... (Ctrl-C again does not wait)'))
   const running: { stop(): Promise<void> }[] = []
   const keep = <T extends (typeof running)[number]>(part: T): T => {
@@ -45,12 +46,12 @@ async function runUntil(stop: AbortSignal, folder: DevFolder, { app, demo }: Dev
     console.log('Starting...')
     const servers = keep(await startServers({ dir: folder.dir }))
     Object.assign(process.env, { AMQP_URL: servers.amqpUrl, DATABASE_URL: servers.databaseUrl })
-    keep(await startWorker({ app }))
+    keep(await startWorker(flags))
     const { openConsole } = await import('./console.js')
     const page = keep(await openConsole())
     folder.announce(servers)
     if (demo) await runDemo(console.log, stop)
-    console.log(directions(servers, page.url, app))
+    console.log(directions(servers, page.url, flags.app))
     await stopped
   } catch (error) {
     if (!stop.aborted) throw error

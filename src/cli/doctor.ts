@@ -14,7 +14,7 @@ function print({ level, message, remedy }: Finding): void {
 }
 
 export function define(command: Command): void {
-  withSettings(command, 'amqpUrl', 'amqpCaFile', 'databaseUrl', 'queue', 'replyTable')
+  withSettings(command, 'amqpUrl', 'amqpLogin', 'amqpCaFile', 'databaseUrl', 'queue', 'replyTable')
     .description('check the servers and settings, and change nothing; the exit code is 1 if there is a problem')
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { describeError } from '../setup-error.js'
+import { refuseRepeatedFlags } from './flag.js'
 
 type Load = () => Promise<{ define(command: Command): void }>
 
@@ -38,6 +39,7 @@ try {
     const command = program.command(name).summary(summary).description(summary)
     if (name === named) (await load()).define(command)
   }
+  refuseRepeatedFlags(program)
   await program.parseAsync()
 } catch (error) {
   const isBug = error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError

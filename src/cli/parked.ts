@@ -80,7 +80,9 @@ export function define(command: Command): void {
       .option('--all', 'everything that is parked')
       .action(async (ids: string[], flags: Flags) => {
         const filter = filterOf(flags, ids)
-        if (!flags.all && Object.values(filter).every((value) => value === undefined)) {
+        const narrowed = Object.values(filter).some((value) => value !== undefined)
+        if (flags.all && narrowed) throw new SetupError('--all means everything: give it without ids or a filter.')
+        if (!flags.all && !narrowed) {
           throw new SetupError(`Say what to ${name}: ids, a filter such as --operation, or --all.`)
         }
         const count = await withDatabase(({ sql }) => remove(sql, filter))

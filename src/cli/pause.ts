@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { readActivity } from '../monitoring/activity.js'
 import { listPaused, pause } from '../operations/pause.js'
+import { SetupError } from '../setup-error.js'
 import { withSettings } from './setting-flags.js'
 import { printable, printTable } from './table.js'
 import { withDatabase } from './with-database.js'
@@ -12,6 +13,7 @@ export function define(command: Command): void {
     .action((operation: string | undefined, { json }: { json?: boolean }) =>
       withDatabase(async ({ sql }) => {
         if (operation === undefined) return printTable(await listPaused(sql), { json, empty: 'Nothing is paused.' })
+        if (json) throw new SetupError('--json is for the list. Leave it out to pause an operation.')
         const name = printable(operation)
         const wasRunning = await pause(sql, operation)
         console.log(

@@ -3,10 +3,12 @@ import { z } from 'zod'
 import { isName } from '../client/request.js'
 import { microseconds } from '../replay/time.js'
 import { duration, whole } from '../settings.js'
+import { SetupError } from '../setup-error.js'
 import { flag } from './flag.js'
+import { refuseFlags, type SettingFlags } from './unused-flags.js'
 
 /** The flags of `reprise replay`, parsed. */
-export interface ReplayFlags {
+export interface ReplayFlags extends SettingFlags {
   batch?: string
   app?: string
   dryRun?: boolean
@@ -29,6 +31,7 @@ const parser =
   }
 
 const name = parser((value) => isName(value) && Buffer.byteLength(value) <= 200, String, 'Give 1 to 200 bytes.')
+const login = parser(isName, String, 'Give 1 to 255 bytes.')
 const count = flag(whole(1, 9999))
 const rate = parser((value) => Number(value) >= 0.001, Number, 'Give a number above 0.')
 // A time without a zone would mean another moment on another machine.
@@ -49,10 +52,35 @@ export const withReplayFlags = (command: Command): Command =>
     .option('--rate <lines>', 'most lines a second', rate)
     .option('--timeout <duration>', "how long to wait for one line's reply (default 60s)", flag(duration))
     .option('--direct', 'run on the database alone, without broker or workers')
-    .option('--sender <login>', 'with --direct, who sends lines that are no journal (default: the login of AMQP_URL)')
+    .option('--sender <login>', 'with --direct, who sends lines that are no journal (default: the broker login)', login)
     .option('--since <time>', 'only journal lines from this time on', time)
     .option('--until <time>', 'only journal lines before this time', time)
     .option('--operation <name>', 'only this operation; may be repeated', (each, all?: string[]) => [
       ...(all ?? []),
       each,
     ])
+
+/** @throws SetupError for a flag that the others leave without effect. A dry run takes those of the run it stands for. */
+export function checkReplayFlags(flags: ReplayFlags): void {
+  const { app, direct, dryRun, sender, since = -Infinity, until = Infinity } = flags
+  if (since >= until) throw new SetupError('--since must be before --until.')
+  if (direct) {
+    if (flags.timeout !== undefined) {
+      throw new SetupError("--timeout has no effect with --direct, where each operation's own timeout holds.")
+    }
+    refuseFlags(flags, ['queue', 'amqpCaFile'], 'with --direct, which uses no broker')
+    if (sender !== undefined) refuseFlags(flags, ['amqpUrl', 'amqpLogin'], 'with --direct and --sender')
+  } else if (sender !== undefined) throw new SetupError('--sender goes with --direct.')
+  // An app's DataSource is made from the URL even if nothing connects.
+  else if (!dryRun)
+    refuseFlags(flags, app ? ['replyTable'] : ['replyTable', 'databaseUrl'], 'without --direct or --dry-run')
+}
+
+/** The same, once the input has turned out to be a journal. */
+export function checkJournalFlags(flags: ReplayFlags): void {
+  if (flags.retryRefused)
+    throw new SetupError('--retry-refused is not for a journal: what callers were told must stand.')
+  if (flags.sender !== undefined)
+    throw new SetupError('--sender is not for a journal: each line runs as its own sender.')
+  refuseFlags(flags, ['amqpUrl', 'amqpLogin'], 'on a journal, whose lines run as their own senders')
+}

@@ -8,6 +8,7 @@ import { initialize } from '../database/data-source.js'
 import { type Sql, sqlOf } from '../database/sql.js'
 import { Desk } from '../desk/desk.js'
 import { createLogger } from '../logger.js'
+import { headerNames } from '../protocol/headers.js'
 import { countAnswered } from '../replay/answered.js'
 import { byBroker } from '../replay/by-broker.js'
 import { check, type Checked } from '../replay/check.js'
@@ -21,11 +22,12 @@ import { setting, settings } from '../settings.js'
 import { describeError, SetupError } from '../setup-error.js'
 import type { ServeOptions as App } from '../worker/options.js'
 import { loadApp } from './load-app.js'
-import { type ReplayFlags, withReplayFlags } from './replay-flags.js'
+import { checkJournalFlags, checkReplayFlags, type ReplayFlags, withReplayFlags } from './replay-flags.js'
 import { ReplayReport, requests } from './replay-report.js'
 import { withSettings } from './setting-flags.js'
 import { stopSignal } from './stop-signal.js'
 import { printable } from './table.js'
+import { refuseUnusedSenderFlags } from './unused-flags.js'
 import { withDatabase } from './with-database.js'
 
 const warn = (message: string): void => console.error(printable(message))
@@ -34,17 +36,26 @@ export function define(command: Command): void {
   withReplayFlags(
     command.argument('<path...>', 'JSON Lines files, XML files, folders of them, or - for standard input'),
   )
-  withSettings(command, 'amqpUrl', 'amqpCaFile', 'queue', 'databaseUrl', 'replyTable', 'maxBodyBytes', 'maxDepth')
+  withSettings(
+    command,
+    'amqpUrl',
+    'amqpLogin',
+    'amqpCaFile',
+    'queue',
+    'databaseUrl',
+    'replyTable',
+    'maxBodyBytes',
+    'maxDepth',
+  )
   command.action(async (paths: string[], flags: ReplayFlags) => {
-    if (flags.sender !== undefined && !flags.direct) throw new SetupError('--sender goes with --direct.')
+    checkReplayFlags(flags)
     const app = flags.app !== undefined || flags.direct ? await loadApp(flags.app) : undefined
+    refuseUnusedSenderFlags(flags, app)
     const spool = new Spool()
     try {
       const checked = await check(paths, rulesOf(flags, app), spool, warn)
       const batch = { flags, app, spool, ...checked }
-      if (checked.journal && flags.retryRefused) {
-        throw new SetupError('--retry-refused is not for a journal: what callers were told must stand.')
-      }
+      if (checked.journal) checkJournalFlags(flags)
       await (flags.dryRun ? preview(batch) : flags.direct ? runDirect(batch, app!) : runByBroker(batch))
     } finally {
       spool.close()
@@ -70,6 +81,7 @@ function rulesOf({ batch, direct = false, concurrency, since, until, operation }
     complete: app !== undefined,
     // An app's key promises order, not independence: a transfer may spend what one of another key brought in.
     trustsKey: (name) => concurrency !== undefined || Object.hasOwn(locks, name),
+    headerNames: headerNames(app?.headerNames),
     maxBodyBytes: app?.maxBodyBytes ?? setting('maxBodyBytes'),
     maxDepth: app?.maxDepth ?? setting('maxDepth'),
     operations: operation,
@@ -82,6 +94,8 @@ function rulesOf({ batch, direct = false, concurrency, since, until, operation }
 function loginOf({ flags, journal, app }: Batch): string | undefined {
   if (journal) return undefined
   if (flags.sender !== undefined) return flags.sender
+  const named = app?.amqpLogin ?? setting('amqpLogin')
+  if (named) return named
   if (app?.amqpUrl ?? setting('amqpUrl')) return new Broker(app ?? {}).login
   throw new SetupError('Set AMQP_URL, or with --direct give --sender LOGIN, to say who sends these lines.')
 }
@@ -102,10 +116,10 @@ async function preview(batch: Batch): Promise<void> {
 }
 
 async function runByBroker(batch: Batch): Promise<void> {
-  const { amqpUrl, amqpTls, headerNames, queues: [own] = [] } = batch.app ?? {}
+  const { amqpUrl, amqpLogin, amqpTls, headerNames, queues: [own] = [] } = batch.app ?? {}
   // A queue that the operator names wins, for an app may serve several.
   const queue = process.env[settings.queue.env] ? undefined : typeof own === 'object' ? own.name : own
-  const client = await connect({ amqpUrl, amqpTls, headerNames, queue, timeoutMs: batch.flags.timeout })
+  const client = await connect({ amqpUrl, amqpLogin, amqpTls, headerNames, queue, timeoutMs: batch.flags.timeout })
   await run(batch, (signal) => byBroker(client, signal)).finally(() => client.close())
 }
 

@@ -1,8 +1,16 @@
 import type { Command } from 'commander'
 import { lookUp, type LookUp, NOTHING_KNOWN } from '../operations/look-up.js'
+import { SetupError } from '../setup-error.js'
 import { withSettings } from './setting-flags.js'
 import { printable, printableLines, printJson, printRecord } from './table.js'
+import { asOption, type Naming, userNamed } from './user-name.js'
 import { withDatabase } from './with-database.js'
+
+interface Flags extends Naming {
+  operation?: string
+  user?: string
+  json?: boolean
+}
 
 function print({ replies, parked, waiting }: LookUp): void {
   for (const { body, headers, ...reply } of replies) {
@@ -26,10 +34,13 @@ export function define(command: Command): void {
     .argument('<id>', 'the request id')
     .option('--operation <name>', 'only replies of this operation')
     .option('--user <user>', 'only replies that this number or login asked for, or was acted for in')
+    .addOption(asOption())
     .option('--json', 'print JSON')
-    .action(async (id: string, { operation, user, json }: { operation?: string; user?: string; json?: boolean }) => {
-      const filter = { operation, user: user && /^\d{1,15}$/.test(user) ? Number(user) : user }
-      const found = await withDatabase(({ sql }) => lookUp(sql, id, filter))
+    .action(async (id: string, { operation, user, as, json }: Flags) => {
+      if (as && user === undefined) throw new SetupError('--as goes with --user.')
+      const found = await withDatabase(async ({ sql }) =>
+        lookUp(sql, id, { operation, user: user && (await userNamed(sql, user, { as })) }),
+      )
       if (json) printJson(found)
       else if (found.replies.length + found.parked.length + found.waiting.length > 0) print(found)
       else if (operation !== undefined || user !== undefined) console.log('No reply with this id fits the filter.')

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import { connect, type RawRequest, type Reply, xmlRequest } from '../client/index.js'
 import { json, xml } from '../codecs/index.js'
+import { MOST_USER } from '../client/options.js'
 import { isName } from '../client/request.js'
 import { isXmlFile, readBytes } from '../replay/files.js'
 import { duration, setting, whole } from '../settings.js'
@@ -9,8 +10,9 @@ import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
 import { stopSignal } from './stop-signal.js'
 import { printable, printableLines, printJson } from './table.js'
+import { refuseUnusedSenderFlags, type SettingFlags } from './unused-flags.js'
 
-interface Flags {
+interface Flags extends SettingFlags {
   file?: string
   id?: string
   ticket?: string
@@ -29,13 +31,13 @@ Examples:
   reprise send deposit < input.json`
 
 export function define(command: Command): void {
-  withSettings(command, 'amqpUrl', 'amqpCaFile', 'queue', 'maxBodyBytes')
+  withSettings(command, 'amqpUrl', 'amqpLogin', 'amqpCaFile', 'queue', 'maxBodyBytes')
     .argument('[request]', 'an operation, an XML request or an .xml file; without it, XML on standard input')
     .argument('[input...]', "the operation's input: name=value pairs, or one JSON text")
     .option('-f, --file <file>', "an XML request, or the operation's JSON input; - is standard input")
     .option('--id <id>', 'the request id; the same id again gets the stored reply', requestId)
     .option('--ticket <ticket>', 'a one-time ticket')
-    .option('--on-behalf-of <user>', 'the number of the user to act for', flag(whole(0)))
+    .option('--on-behalf-of <user>', 'the number of the user to act for', flag(whole(0, MOST_USER)))
     .option('--timeout <duration>', 'how long to wait for the reply (default 30s)', flag(duration))
     .option('--one-way', "ask for no reply, and wait only for the broker's confirm")
     .option('--json', 'print the id, status, headers and fields of the reply as JSON')
@@ -44,7 +46,10 @@ export function define(command: Command): void {
 }
 
 async function send(first: string | undefined, input: string[], flags: Flags): Promise<void> {
+  refuseUnusedSenderFlags(flags)
   const request = await requestOf(first, input, flags.file)
+  const most = setting('maxBodyBytes')
+  if (request.content.length > most) throw new SetupError(`The request has over ${most} bytes (--max-body-bytes).`)
   const { id, ticket, onBehalfOf, timeout: timeoutMs = 30_000 } = flags
   const client = await connect({ timeoutMs })
   // The error after a Ctrl-C names the id, without which the request could not be resent safely.
@@ -83,6 +88,7 @@ async function requestOf(first: string | undefined, input: string[], file: strin
   }
   const operation = first
   if (/^\s*[{[]/.test(operation)) throw new SetupError('Name the operation before its JSON input.')
+  if (!isName(operation)) throw new SetupError("An operation's name must have 1 to 255 bytes.")
   const asJson = (content: Buffer): RawRequest => ({ content, contentType: json.contentType, type: operation })
   const [only = '', ...others] = input
   if (others.length === 0 && /^\s*[{["]/.test(only)) return asJson(Buffer.from(only))

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { findDevServers } from '../local/dev-state.js'
 import { flagOf, setting, type SettingName, settings } from '../settings.js'
+import { SetupError } from '../setup-error.js'
 
 /**
  * Gives a command a flag for each of these settings. Before its action, the flags go into the environment, where
@@ -14,6 +15,8 @@ export function withSettings(command: Command, ...names: SettingName[]): Command
   return command.hook('preAction', () => {
     for (const name of names) {
       const value = command.getOptionValue(name) as string | undefined
+      // An empty variable counts as unset, but an empty flag is most likely a shell variable that is missing.
+      if (value?.trim() === '') throw new SetupError(`${flagOf(name)} is empty.`)
       if (value !== undefined) process.env[settings[name].env] = value
       setting(name)
     }

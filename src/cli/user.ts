@@ -1,32 +1,18 @@
 import { type Command, Option } from 'commander'
-import type { Sql } from '../database/sql.js'
-import { addUser, findLogin, grant, listUsers, revoke, type UserName } from '../operations/users.js'
+import { addUser, grant, listUsers, revoke } from '../operations/users.js'
 import { whole } from '../settings.js'
-import { SetupError } from '../setup-error.js'
 import { flag } from './flag.js'
 import { databaseCommand } from './setting-flags.js'
 import { printable, printTable } from './table.js'
+import { asOption, type Naming, userNamed } from './user-name.js'
 import { withDatabase } from './with-database.js'
-
-interface Naming {
-  as?: 'login' | 'number'
-}
-
-/** Digits are a number, unless a login of those digits makes that a guess. */
-async function userNamed(sql: Sql, text: string, { as }: Naming): Promise<UserName> {
-  if (as === 'login' || (!as && !/^\d+$/.test(text))) return text
-  const number = whole(0)(text)
-  const namesake = as ? undefined : await findLogin(sql, text)
-  if (!namesake || namesake.user === number) return number
-  throw new SetupError(`${text} is also the login of user ${namesake.user}. Add --as login or --as number.`)
-}
 
 export function define(command: Command): void {
   const onRight = (name: string, description: string): Command =>
     databaseCommand(command, name, description)
       .argument('<user>', 'a number or a login, also one not seen yet')
       .argument('<right>', 'such as r_admin, r_unlock or r_delegate')
-      .addOption(new Option('--as <kind>', 'how to read a <user> of digits').choices(['login', 'number']))
+      .addOption(asOption())
 
   databaseCommand(command, 'add', 'give a broker login its number, before its first request')
     .argument('<login>')

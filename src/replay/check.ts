@@ -30,6 +30,7 @@ export async function check(
   const files = await listFiles(paths, warn)
   const interpreter = new Interpreter(rules)
   const senders = new Map<string, number>()
+  const unmatched = new Set(rules.operations)
   let problems = 0
 
   const take = async (file: string, number: number, parse: () => Parsed): Promise<void> => {
@@ -48,6 +49,7 @@ export async function check(
       if (++problems < MOST_PROBLEMS) return
       throw new SetupError(`Stopped checking after ${problems} broken lines. Nothing was sent.`)
     }
+    if (line) unmatched.delete(line.operation)
     if (line?.recorded) senders.set(line.recorded.login, line.recorded.sender)
     // A group's requests share one time, and only the lines of its own worker have their order.
     if (line) spool.add(line, line.recorded && microseconds(line.recorded.time) + (line.recorded.replayed ? 0.5 : 0))
@@ -71,5 +73,8 @@ export async function check(
   if (problems > 0)
     throw new SetupError(`${problems} ${problems > 1 ? 'lines are' : 'line is'} broken. Nothing was sent.`)
   if (spool.size === 0) warn('There is no request to run: the input is empty, or the filters leave nothing.')
+  else if (rules.batch !== undefined && !interpreter.usedBatch)
+    warn('--batch has no effect: every line has its own id.')
+  for (const operation of unmatched) warn(`--operation ${operation} selects no line.`)
   return { files: files.length, journal: interpreter.journal ?? false, senders }
 }

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { getEncoding } from 'encoding-sniffer/sniffer'
 import { SetupError } from '../setup-error.js'
 
@@ -21,7 +21,14 @@ export async function listFiles(paths: readonly string[], warn: (message: string
     const isFolder = path !== '-' && (await stat(path).catch(unreadable(path))).isDirectory()
     lists.push(isFolder ? await listFolder(path, warn) : [path])
   }
-  return lists.flat()
+  const files = lists.flat()
+  const seen = new Set<string>()
+  for (const file of files) {
+    // Equal lines are counted, so a second reading would give them new ids, and they would run twice.
+    if (seen.has(resolve(file))) throw new SetupError(`${file} is named twice.`)
+    seen.add(resolve(file))
+  }
+  return files
 }
 
 const unreadable = (path: string) => (cause: NodeJS.ErrnoException) => {

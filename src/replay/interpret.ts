@@ -1,5 +1,7 @@
 import type { Handlers } from '../chain/handler.js'
+import { checkOwnHeaders } from '../client/headers.js'
 import { codecFor } from '../codecs/index.js'
+import type { HeaderNames } from '../protocol/headers.js'
 import { SetupError } from '../setup-error.js'
 import { Ids } from './ids.js'
 import type { Line, Recorded } from './line.js'
@@ -16,6 +18,7 @@ export interface Rules {
   complete: boolean
   /** Whether the ordering key may let an operation's journal lines overtake others. */
   trustsKey: (operation: string) => boolean
+  headerNames: HeaderNames
   maxBodyBytes: number
   maxDepth: number
   /** Only these operations, and only journal lines from `since` up to before `until`, in microseconds. */
@@ -28,6 +31,8 @@ export interface Rules {
 export class Interpreter {
   /** Whether the input is a journal. Unknown until the first line. */
   journal: boolean | undefined
+  /** Whether a line has got its id from the batch's name. */
+  usedBatch = false
   readonly #ids: Ids
 
   constructor(private readonly rules: Rules) {
@@ -48,6 +53,10 @@ export class Interpreter {
     }
     const onBehalfOf = fields.onBehalfOf ?? undefined
     const ticket = fields.ticket ?? undefined
+    if (!recorded) {
+      checkOrdinary(parsed)
+      checkOwnHeaders({ onBehalfOf, ticket, headers: fields.headers ?? undefined }, this.rules.headerNames)
+    }
     const id = this.#idOf(parsed, onBehalfOf, ticket)
     const ownKey = recorded && recorded.status !== 200 ? `refusal ${id}` : await this.#ownKey(parsed, recorded)
     const key = fields.key || ownKey
@@ -81,6 +90,9 @@ export class Interpreter {
     if (!this.rules.direct) {
       throw new SetupError('This is a journal: add --direct. Sent by the broker under your login, it would run again.')
     }
+    if (this.rules.batch !== undefined) {
+      throw new SetupError('--batch is not for a journal: its lines keep the ids that they have.')
+    }
     return {
       time: time!,
       login: login!,
@@ -111,6 +123,7 @@ export class Interpreter {
       if (this.journal || this.#ids.claim(fields.id, content)) return fields.id
       throw new Error(`An earlier line has the id "${fields.id}" too, with another input.`)
     }
+    this.usedBatch = true
     if (this.rules.batch !== undefined) return this.#ids.derive(content)
     throw new SetupError(
       'This request has no id, so a rerun could not tell whether it has run. Name the batch with --batch NAME, ' +
@@ -137,5 +150,15 @@ export class Interpreter {
     throw new Error(
       `Invalid input for ${operation}: ${failure?.message ?? result.issues?.map(describeIssue).join('; ')}`,
     )
+  }
+}
+
+/** @throws Error for a field that would be ignored on a line that is no journal's. */
+function checkOrdinary({ fields, contentType }: Parsed): void {
+  if ((fields.timestamp ?? fields.replayed) !== undefined) {
+    throw new Error('"timestamp" and "replayed" belong to a journal line.')
+  }
+  if (codecFor(fields.contentType ?? contentType) !== codecFor(contentType)) {
+    throw new Error('"input" is sent as JSON, which "contentType" does not say.')
   }
 }

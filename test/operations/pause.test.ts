@@ -4,7 +4,7 @@ import { lookUp } from '../../src/operations/look-up.js'
 import { findReplies } from '../../src/operations/replies.js'
 import { useSite } from '../support/site.js'
 import { until } from '../support/until.js'
-import { park, usePool } from './fixtures.js'
+import { park, rejection, usePool } from './fixtures.js'
 
 describe('pause, resume and the look-up of a request', () => {
   const site = useSite()
@@ -60,6 +60,23 @@ describe('pause, resume and the look-up of a request', () => {
     const shown = await site.cli(['replies', 'show', 'shared'])
     expect(shown.code).to.equal(0)
     expect(shown.stdout).to.match(/^Committed\..*\{"paid":true\}\nRefused for good/s)
+  })
+
+  it('refuses a filter that it would not apply', async () => {
+    for (const filter of [{ login: 'bob' }, { user: null }, { user: 1.5 }, { operation: ['pay'] }]) {
+      expect(await rejection(findReplies(pool.sql, 'a', filter))).to.be.instanceOf(TypeError)
+    }
+    const names = { replyTable: 'replies', headerNames: { status: 'x-status' } }
+    expect(await findReplies(pool.sql, 'unused', names)).to.deep.equal([])
+  })
+
+  it('does not guess whether digits are a number or a login', async () => {
+    await site.sql(`INSERT INTO reprise_data.logins VALUES ('1001', 7)`)
+    await site.sql(`INSERT INTO reprise_data.replies (request_id, operation, sender, user_id, processed_at, status, fingerprint)
+      VALUES ('digits', 'pay', 7, 7, now(), 200, '')`)
+    const show = (...flags) => site.cli(['replies', 'show', 'digits', '--user', '1001', ...flags])
+    expect((await show()).stderr).to.include('--as login or --as number')
+    expect((await show('--as', 'login')).stdout).to.include('Committed')
   })
 
   it('tells of a parked request, with exit code 1', async () => {

@@ -1,7 +1,15 @@
+import { headerNames } from '../../src/protocol/headers.js'
 import { check } from '../../src/replay/check.js'
 import { Spool } from '../../src/replay/spool.js'
 
-const RULES = { batch: 'b', handlers: {}, trustsKey: () => false, maxBodyBytes: 1000, maxDepth: 64 }
+const RULES = {
+  batch: 'b',
+  headerNames: headerNames(),
+  handlers: {},
+  trustsKey: () => false,
+  maxBodyBytes: 1000,
+  maxDepth: 64,
+}
 
 /** Runs a replay's checking pass alone. */
 export async function checkPaths(paths, rules = {}) {

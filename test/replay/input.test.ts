@@ -59,6 +59,10 @@ describe("a replay's input", () => {
     ['{"operation":"pay","onbehalfof":3}', 'onbehalfof'],
     ['{"operation":"pay","id":""}', '"id": must be text of 1 to 255 bytes'],
     ['{"operation":"pay","onBehalfOf":-1}', "user's number"],
+    [pay(1, { headers: { resend: true } }), 'Leave out the header "resend"'],
+    [pay(1, { headers: { 'sent-at': 5 } }), 'Leave out the header "sent-at"'],
+    [pay(1, { timestamp: 5 }), 'belong to a journal line'],
+    [pay(1, { contentType: 'text/xml' }), '"input" is sent as JSON'],
     ['{"input":{}}', 'Give "operation"'],
     ['{"xml":"<request><a></request>"}', 'Invalid XML'],
     ['{"xml":"<request><a/></request>","input":{}}', 'not both'],
@@ -84,6 +88,18 @@ describe("a replay's input", () => {
   it('explains a JSON list, and points out an empty file', async () => {
     expect((await checkText(`[\n${pay(1)}\n]`)).error).to.include('in.jsonl:1: Give one object per line')
     expect((await checkText('\n')).warnings[0]).to.include('the input is empty')
+  })
+
+  it('refuses a file that is named twice, whose lines would run twice', async () => {
+    await checkText(pay(1))
+    expect((await checkPaths([dir, `${dir}/./in.jsonl`])).error).to.include('in.jsonl is named twice')
+  })
+
+  it('points out a batch name that no line takes its id from', async () => {
+    expect((await checkText(pay(1, { id: 'own' }))).warnings).to.eql([
+      '--batch has no effect: every line has its own id.',
+    ])
+    expect((await checkText(`${pay(1, { id: 'own' })}\n${pay(1)}`)).warnings).to.eql([])
   })
 
   it('needs ids or a batch name', async () => {

@@ -25,7 +25,7 @@ describe('a journal', () => {
   beforeEach(() => (dir = mkdtempSync(join(tmpdir(), 'reprise-journal-'))))
   afterEach(() => rmSync(dir, { recursive: true }))
   const firstFile = () => join(dir, readdirSync(dir)[0])
-  const read = (rules = {}) => checkPaths([dir], { direct: true, ...rules })
+  const read = (rules = {}) => checkPaths([dir], { direct: true, batch: undefined, ...rules })
   async function write(...entries) {
     const journal = await Journal.open(dir)
     await Promise.all(entries.map((each) => journal.append(each)))

@@ -1,0 +1,4 @@
+import { lockHandlers } from '../../handlers/locks/index.js'
+
+export const handlers = lockHandlers()
+export const maxDepth = 8
