@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
 import { createServer, type IncomingMessage, type Server } from 'node:http'
 import { json } from 'node:stream/consumers'
+import pg from 'pg'
 import { z } from 'zod'
 import { describeError } from '../setup-error.js'
 import type { Call } from './api.js'
@@ -38,6 +39,7 @@ async function run(call: Call, request: IncomingMessage): Promise<Answer> {
   } catch (error) {
     if (error instanceof z.ZodError) return refusal(400, z.prettifyError(error))
     if (error instanceof RangeError || error instanceof SyntaxError) return refusal(400, error.message)
+    if (error instanceof pg.DatabaseError) return refusal(503, `PostgreSQL says: ${error.message}`)
     return refusal(503, `The database did not answer: ${describeError(error)}`)
   }
 }

@@ -57,7 +57,7 @@ export async function renderMetrics(tally: Tally, gauges: Gauges): Promise<strin
   histogram('request_duration_seconds', 'From arrival in the worker to the answer.', 'durationsMs', 1000)
   histogram('group_size', 'Requests per transaction.', 'groupSizes')
   add('counter', 'retries_total', 'Requests run again after a transient SQL error.', retries)
-  add('counter', 'parked_total', 'Requests and messages parked by this worker.', byLabel('cause', tally.parked))
+  add('counter', 'parked_events_total', 'Requests and messages parked by this worker.', byLabel('cause', tally.parked))
   add('counter', 'replies_lost_total', 'Replies whose queue was gone.', plain(tally.repliesLost))
   add('counter', 'outbox_relayed_total', 'Outbox messages that the broker confirmed.', plain(tally.relayed))
   add('gauge', 'ready', '1 while the worker consumes and reaches the database.', plain(Number(gauges.ready())))

@@ -36,6 +36,7 @@ export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Lo
   const identity = [randomUUID(), `${hostname()}:${process.pid}`]
   let written = { totals: new Map<string, Counts>(), text: '', at: -Infinity }
   let spanStart = performance.now()
+  let warned = false
   let underWay: Promise<void> | undefined
 
   async function sample(stopped: boolean): Promise<void> {
@@ -50,14 +51,22 @@ export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Lo
     if (!idle || at - written.at >= HEARTBEAT_MS) {
       await sql(INSERT, [...identity, state, Math.ceil(at - spanStart), depths, counts])
       written = { totals, text, at }
+      warned = false
     }
     spanStart = at
   }
 
-  // After a failure the next sample covers both spans. The worker itself logs that the database is away.
+  // The worker itself logs that the database is away. Any other cause is worth one warning.
+  const failed = (error: unknown): void => {
+    const isNews = !warned && gauges.ready()
+    warned ||= isNews
+    logger[isNews ? 'warn' : 'debug'](errorFields(error), 'A sample for the console was not written')
+  }
+
+  // After a failure the next sample covers both spans.
   const tick = (): void => {
     underWay ??= sample(false)
-      .catch((error: unknown) => logger.debug(errorFields(error), 'A sample for the console was not written'))
+      .catch(failed)
       .finally(() => (underWay = undefined))
   }
   const timer = setInterval(tick, SAMPLE_MS).unref()

@@ -108,6 +108,23 @@ describe('monitoring', () => {
     expect(questions).to.equal(1)
   })
 
+  it('has no two metrics that OpenMetrics takes for one family, or whose samples share a name', async () => {
+    const text = await (await get((await monitor()).httpPort, '/metrics')).text()
+    const suffixes = { counter: ['', '_total', '_created'], histogram: ['', '_bucket', '_sum', '_count', '_created'] }
+    const names = [...text.matchAll(/^# TYPE (\S+) (\S+)$/gm)].flatMap(([, name, type]) =>
+      (suffixes[type] ?? ['']).map((suffix) => (type === 'counter' ? name.replace(/_total$/, '') : name) + suffix),
+    )
+    expect(names).to.include.members(['reprise_parked', 'reprise_requests_total'])
+    expect(names.filter((name, index) => names.indexOf(name) !== index)).to.deep.equal([])
+  })
+
+  it('warns if a ready worker cannot write its samples', async () => {
+    const warnings = []
+    const logger = { debug() {}, warn: ({ error }) => warnings.push(error) }
+    await monitor({ sql: () => Promise.reject(new Error('permission denied')), logger })
+    expect(await until(() => warnings[0])).to.equal('permission denied')
+  })
+
   it('says what to do when its port is taken', async () => {
     const { httpPort } = await monitor()
     expect((await rejection(monitor({ httpPort }))).message).to.include('REPRISE_HTTP_PORT')
