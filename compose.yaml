@@ -33,7 +33,7 @@ services:
     volumes: ['postgres:/var/lib/postgresql']
 
   rabbitmq:
-    image: rabbitmq:4.2
+    image: rabbitmq:4.4
     restart: unless-stopped
     # The node's data is filed under its host name. With a random one, a new container would start empty.
     hostname: rabbitmq
