@@ -62,6 +62,12 @@ describe("the console's server", () => {
     await until(async () => (await call('overview', '{"minutes":5}')).status === 200)
   })
 
+  it('does not blame a database that answers with an error for being away', async () => {
+    await site.sql('ALTER TABLE reprise_data.paused RENAME TO hidden')
+    site.defer(() => site.sql('ALTER TABLE reprise_data.hidden RENAME TO paused'))
+    expect((await call('pause', '{"operation":"pay"}')).text).to.match(/PostgreSQL says: .*does not exist/)
+  })
+
   it('runs as a command that prints a link with a new token, until SIGTERM', async () => {
     const child = spawn(process.execPath, ['--import=tsx', 'src/cli/main.ts', 'console'], {
       env: { ...process.env, ...site.env },

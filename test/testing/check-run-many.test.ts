@@ -41,6 +41,10 @@ describe('checkRunMany', () => {
   const WRONG = {
     'counts a repeated key once': [() => check(ONCE_PER_KEY), 'the table public.counts'],
     'answers by its place in the group': [() => check(GROUPED, (_, index) => index), 'the reply to requests[1]'],
+    'answers differently, where a column named body is ignored': [
+      () => check(GROUPED, (_, index) => index, { ignore: ['at', 'body'] }),
+      'the reply to requests[1]',
+    ],
     'publishes once for a group': [
       () => check(GROUPED, ({ publish }, n) => (n ? undefined : publish('', 'q', {}))),
       'outbox',
