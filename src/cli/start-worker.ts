@@ -5,8 +5,9 @@ import { within } from '../within.js'
 import { guardAgainstFreezing } from '../worker/freeze-guard.js'
 import { serve } from '../worker/serve.js'
 import { loadApp } from './load-app.js'
+import { refuseUnusedFlags, type SettingFlags } from './unused-flags.js'
 
-export interface WorkerFlags {
+export interface WorkerFlags extends SettingFlags {
   /** The app's file. Default: the bundled operations. */
   app?: string | undefined
   /** Default true. */
@@ -16,6 +17,7 @@ export interface WorkerFlags {
 /** Loads an app, migrates and serves. Its `stop` also closes the DataSource. */
 export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise<void> }> {
   const app = await loadApp(flags.app)
+  refuseUnusedFlags(flags, app)
   const { dataSource, logger = createLogger() } = app
   const applied = flags.migrate === false ? [] : await migrate(dataSource, app)
   if (applied.length > 0) logger.info({ migrations: applied.length }, 'Migrated')

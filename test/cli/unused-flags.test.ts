@@ -18,6 +18,8 @@ describe('a flag that would have no effect', () => {
     ['replay - --direct --sender bob --amqp-login eve', /--amqp-login has no effect with --direct and --sender/],
     ['replay - --reply-table other', /--reply-table has no effect without --direct or --dry-run/],
     ['replay - --app test/cli/own-depth-app.ts --max-depth 9', /--max-depth has no effect here, for the app/],
+    ['worker --app test/cli/own-depth-app.ts --max-depth 9', /--max-depth has no effect here, for the app/],
+    ['worker --http-host ::1', /--http-host has no effect without --http-port/],
     ['parked discard 1 --all', /--all means everything/],
     ['parked redrive --all --cause crash', /--all means everything/],
     ['parked discard --operation a --operation b', /'--operation' is given twice/],
