@@ -18,6 +18,8 @@ export class Courier {
   constructor(
     private readonly connection: ChannelModel,
     private readonly login: string,
+    /** The name of the header for the time of the first send. */
+    private readonly sentAt: string,
   ) {}
 
   /** Returns each message's fate. One call at a time. @throws if the connection is gone. */
@@ -51,7 +53,8 @@ export class Courier {
         )
       : undefined
     if (span) options.headers = injectTrace(options.headers, span)
-    options.headers &&= typedHeaders(options.headers)
+    // A receiving Reprise with a horizon needs the time, and the broker may overwrite the timestamp property.
+    options.headers = typedHeaders({ [this.sentAt]: options.timestamp, ...options.headers })
     const error = await new Promise((resolve) => channel.publish(exchange, routingKey, body, options, resolve))
     const fate = this.#fateOf(channel, messageId, error)
     if (span) endSpan(span, fate.kind === 'sent' ? undefined : fate.kind)

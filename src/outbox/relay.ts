@@ -35,7 +35,7 @@ export class Relay {
 
   /** Takes up a new connection. */
   attach(connection: ChannelModel): void {
-    const courier = (this.#courier = new Courier(connection, this.login))
+    const courier = (this.#courier = new Courier(connection, this.login, this.runtime.headerNames.sentAt))
     connection.on('close', () => this.#courier === courier && (this.#courier = undefined))
     this.#repeater.nudge()
   }

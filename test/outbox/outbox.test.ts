@@ -30,7 +30,11 @@ describe('the outbox', () => {
     expect(inbox.texts()).to.eql(['{"text":"žluť\\u0000"}', '<a/>', '', '"text"'])
     const [json, xml] = inbox.received.map(({ properties }) => properties)
     expect(json).to.include({ contentType: 'application/json', type: inbox.queue, deliveryMode: 2 })
-    expect(xml).to.deep.include({ contentType: 'application/xml', type: 'a', headers: { n: 1 } })
+    expect(xml).to.deep.include({
+      contentType: 'application/xml',
+      type: 'a',
+      headers: { n: 1, 'sent-at': xml.timestamp },
+    })
   })
 
   it('sends nothing before the commit, after a rollback or on a replay', async () => {
