@@ -14,8 +14,8 @@ function canonical(value: unknown): string {
 }
 
 /**
- * 132 bits that stand for a decoded input. They are stored with every reply, so a change to the result, or to what a
- * body decodes to, would answer resends of earlier requests with `id-reused`.
+ * 132 bits that stand for a decoded input. They are stored with every reply, so a change to any body's result would
+ * answer resends of earlier requests with `id-reused`.
  */
-export const fingerprint = (format: Codec['format'], value: unknown): string =>
+export const fingerprint = (format: Codec['format'] | 'xml with namespaces', value: unknown): string =>
   hash('sha256', `${format}:${canonical(value)}`, 'base64url').slice(0, 22)

@@ -1,10 +1,12 @@
+import { isAscii } from 'node:buffer'
 // Node 20's own TextDecoder reads windows-1252 as Latin-1, which turns "€" and "š" into control characters.
-import { TextDecoder } from '@exodus/bytes/encoding.js'
+import { getBOMEncoding, labelToName, TextDecoder } from '@exodus/bytes/encoding.js'
 import { getEncoding } from 'encoding-sniffer/sniffer'
-import { badRequest } from '../chain/failure.js'
+import { badRequest, type Failure } from '../chain/failure.js'
 
 const decoders = new Map<string, InstanceType<typeof TextDecoder>>()
 const charsetParameter = /;\s*charset\s*=\s*"?([^\s";]+)/i
+const declaredEncoding = /\sencoding\s*=\s*["']([^"']+)/
 
 /** Whether a character code is white space, which XML and JSON define alike. */
 export const isSpace = (code: number | undefined): boolean => code === 32 || code === 10 || code === 13 || code === 9
@@ -31,10 +33,28 @@ export function xmlText(bytes: Uint8Array, contentType?: string): string {
     if (!decoders.has(encoding)) decoders.set(encoding, new TextDecoder(encoding, { fatal: true }))
     return decoders.get(encoding)!.decode(bytes)
   } catch {
-    throw badRequest(
-      `The body is not valid ${encoding}. Send UTF-8, or name the encoding in the charset parameter of contentType or in an XML declaration.`,
+    throw (
+      encodingFault(bytes, contentType) ??
+      badRequest(
+        `The body is not valid ${encoding}. Send UTF-8, or name the encoding in the charset parameter of contentType or in an XML declaration.`,
+      )
     )
   }
+}
+
+/**
+ * A 400 for a body with more than ASCII, whose encoding would be a guess: it names only unknown encodings, or it names
+ * ASCII, which the Encoding Standard reads as windows-1252.
+ */
+export function encodingFault(bytes: Uint8Array, contentType: string | undefined): Failure | undefined {
+  if (isAscii(bytes) || getBOMEncoding(bytes)) return undefined
+  const declaration = Buffer.from(head(bytes)).toString('latin1')
+  const names = [contentType?.match(charsetParameter)?.[1], declaration.match(declaredEncoding)?.[1]]
+  const name = names.find((one) => one && labelToName(one)) ?? names.find(Boolean)
+  if (name === undefined) return undefined
+  const remedy = 'Send UTF-8, or name the encoding, such as windows-1250.'
+  if (!labelToName(name)) return badRequest(`The encoding ${excerpt(name)} is not known. ${remedy}`)
+  return /ascii/i.test(name) ? badRequest(`The body is not valid ${name}. ${remedy}`) : undefined
 }
 
 /** A piece of a body, short enough to quote in a message. */

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { isName, xmlRequest } from '../client/request.js'
 import { codecFor, type Decoded, json } from '../codecs/index.js'
 import { fingerprint } from '../codecs/fingerprint.js'
-import { checkJson } from '../codecs/json/check.js'
+import { checkJson, parseQuoting, type Span } from '../codecs/json/check.js'
 import { SetupError } from '../setup-error.js'
 
 const NAME = 'must be text of 1 to 255 bytes, without NUL'
@@ -57,12 +57,15 @@ export function parseLine(line: string, maxDepth: number): Parsed {
   if (line.includes('\uFFFD')) throw new Error('The line is not valid UTF-8. Save the file as UTF-8.')
   if (line.startsWith('<')) throw new Error('The line is not JSON. A file of XML must have a name that ends in .xml.')
   if (line.startsWith('[')) throw new SetupError(`Give one object per line, not a list: jq -c '.[]' converts it.`)
+  const members = new Map<string, Span>()
+  let longNumbers: Span[]
   try {
-    checkJson(line, maxDepth + 1)
+    longNumbers = checkJson(line, maxDepth + 1, members)
   } catch (error) {
     throw new Error((error as Error).message.replace('line 1, ', ''))
   }
-  const { data: fields, error } = schema.safeParse(JSON.parse(line))
+  // A journal's timestamp and headers were doubles when it was written.
+  const { data: fields, error } = schema.safeParse(parseQuoting(line, members.has('time') ? [] : longNumbers))
   if (error) throw new Error(error.issues.map(describeIssue).join('; '))
   const { operation, input, xml, base64, contentType } = fields
   if (Number(input !== undefined) + Number(xml != null) + Number(base64 !== undefined) > 1) {
@@ -71,15 +74,22 @@ export function parseLine(line: string, maxDepth: number): Parsed {
   if (base64 !== undefined) return parseBody(Buffer.from(base64, 'base64'), contentType, fields, maxDepth)
   if (xml != null) return parseBody(Buffer.from(xml), contentType ?? xmlRequest('').contentType, fields, maxDepth)
   if (!operation) throw new Error('Give "operation" with "input", or "xml".')
-  const value = input === undefined ? {} : input
-  const content = Buffer.from(JSON.stringify(value))
-  return { operation, value, fingerprint: fingerprint('json', value), content, contentType: json.contentType, fields }
+  // The input goes on as it is written, so that no number changes on the way.
+  const span = members.get('input')
+  const content = Buffer.from(span ? line.slice(...span).trimStart() : '{}')
+  if (longNumbers.length > 0) return parseBody(content, json.contentType, fields, maxDepth)
+  // Without long numbers it is parsed already, which saves a third of the time.
+  const value = span ? input : {}
+  const decoded = { value, fingerprint: fingerprint('json', value), fault: undefined }
+  return { operation, content, contentType: json.contentType, fields, ...decoded }
 }
 
 /** Reads a body as a worker would. @throws Error that says what is wrong with it. */
 export function parseBody(content: Buffer, contentType: string | undefined, fields: Fields, maxDepth: number): Parsed {
   const codec = codecFor(contentType)
   const decoded = codec.decode(content, contentType, maxDepth)
+  // A journal's request was accepted in its day, so a stored reply may still answer it.
+  if (decoded.fault && fields.time === undefined) throw decoded.fault
   const operation = decoded.operation ?? fields.operation
   if (!operation) throw new Error('Give "operation".')
   if (fields.operation && fields.operation !== operation) {

@@ -21,6 +21,26 @@ describe('fingerprints', () => {
     )
   })
 
+  it('stay as 0.1.0 stored them, where a body is now read otherwise', () => {
+    const stored = [
+      ['XoXOwsM5VENeZHYs1G3dHo', '<op xsi:type="Company" xsi:schemaLocation="urn:a a.xsd"/>'],
+      ['rusq-Qb-BJtMdv76smFH5S', '<op><a xml:lang="cs">x</a></op>'],
+      ['QIGOY9A_O4UBVAKO8XSVm3', '<op><a xsi:nil="True"/></op>'],
+      ['rmvzTH103UF45nk87eMrfz', '<op><a xsi:nil="yes">x</a></op>'],
+      ['HYkjKEHvAvoOs423X9Gfy8', '<op xmlns:n="urn:n"><a n:nil="true"/></op>'],
+      ['WTy0vg_vAQ-nzZf0RDupok', '<op><lines><line sku="a"/><line sku="b"/></lines></op>'],
+      ['4M0bdKO4BmrolE5zPo4rdq', '{"id":9007199254740992,"big":100000000000000000000}'],
+    ]
+    for (const [print, body] of stored) expect(body[0] === '<' ? ofXml(body) : ofJson(body), body).to.equal(print)
+  })
+
+  it('tell apart the bodies that 0.1.0 refused', () => {
+    const ids = ['9007199254740992', '9007199254740993', '9007199254740995'].map(ofJson)
+    const types = ['a', 'b'].map((type) => ofXml(`<op xsi:type="Company" type="${type}"/>`))
+    expect(new Set([...ids, ...types]).size).to.equal(5)
+    expect(ofJson('24.989999999999998')).to.equal(ofJson('24.99'))
+  })
+
   it('ignore spacing, quoting, comments and the order of attributes or keys', () => {
     expect(ofXml(`\n<op b='&#50;'  a="1">\r\n <!-- c --><d/><c><![CDATA[x]]></c></op>`)).to.equal(
       ofXml('<op a="1" b="2"><c>x</c><d></d></op>'),

@@ -9,23 +9,6 @@ describe('reading JSON', () => {
     expect(json.encodeRequest('op', undefined)).to.equal('{}')
   })
 
-  it('accepts every number that it can hold', () => {
-    const exact =
-      '0.1 -19.990 0.30000000000000004 9007199254740991 100000000000000000000 1E+21 5e-324 0e999 1.50000000000000000000'
-    for (const number of exact.split(' ')) expect(decodeJson(number).value).to.equal(Number(number))
-  })
-
-  it('refuses a number that it would round', () => {
-    const inexact =
-      '9007199254740993 -9223372036854775807 1152921504606847000 1152921504606846976 0.12345678901234567890 1e400 1e-400'
-    for (const number of inexact.split(' ')) {
-      expect(failureOf(() => decodeJson(`{"id":\n ${number}}`))).to.equal(
-        `400 Invalid JSON at line 2, column 2: the number ${number} cannot be held exactly; send it as a string.`,
-      )
-    }
-    expect(decodeJson('["\\"", "9007199254740993"]').value).to.deep.equal(['"', '9007199254740993'])
-  })
-
   const refusals = [
     ['{"a":1,"\\u0061":2}', 'column 8: the key "a" appears twice'],
     ['{"a":1,}', 'column 8: expected a key in double quotes, found "}"'],

@@ -1,3 +1,4 @@
+import { expect } from 'chai'
 import { Failure } from '../../src/chain/failure.js'
 import { json, xml } from '../../src/codecs/index.js'
 
@@ -17,3 +18,20 @@ export function failureOf(run) {
   }
   throw new Error('Nothing was refused')
 }
+
+/** A Standard Schema that does not state its types. */
+export const handWritten = (validate) => ({ '~standard': { version: 1 as const, vendor: 'test', validate } })
+
+/** What a handler gets, or the issues as `path: message`. */
+async function verdict(codec, body, schema) {
+  const decode = () => codec.decode(Buffer.from(body), undefined, 64).value
+  const value = decode()
+  const { issues, value: input } = await codec.validate(value, schema)
+  expect(value, 'the decoded value').to.deep.equal(decode())
+  return (
+    issues?.map(({ path = [], message }) => `${path.map((step) => step.key ?? step).join('.')}: ${message}`) ?? input
+  )
+}
+
+export const fromXml = (element, schema) => verdict(xml, `<request>${element}</request>`, schema)
+export const fromJson = (body, schema) => verdict(json, body, schema)

@@ -52,6 +52,18 @@ describe('encodings', () => {
     }
   })
 
+  it('does not guess at an encoding that is unknown, or that is said to be ASCII', () => {
+    expect(decodeXml(declared('cp852')).fault).to.include({ status: 400 })
+    expect(decodeJson('"š"', 'application/json; charset=cp852').fault.message).to.include('cp852 is not known')
+    expect(failureOf(() => decodeXml(windows(declared('cp852'))))).to.match(/^400 The encoding cp852 is not known/)
+    expect(decodeXml(declared('US-ASCII')).fault.message).to.include('not valid US-ASCII')
+  })
+
+  it('needs no known encoding for plain ASCII, or beside a known one', () => {
+    expect(decodeJson('"s"', 'application/json; charset=cp852')).to.deep.equal(decodeJson('"s"'))
+    expect(decodeXml(declared('utf-8'), 'text/xml; charset=binary')).to.deep.equal(decodeXml(request))
+  })
+
   it('refuses bytes that are not of the encoding', () => {
     expect(failureOf(() => decodeXml(windows(request)))).to.match(/^400 The body is not valid UTF-8/)
     expect(failureOf(() => decodeJson(windows('"š€"')))).to.match(/^400 The body is not valid UTF-8/)

@@ -1,6 +1,8 @@
 import { expect } from 'chai'
 import { decodeXml, failureOf, inputOf } from './support.js'
 
+const XSI = 'http://www.w3.org/2001/XMLSchema-instance'
+
 describe('reading XML', () => {
   it('takes the operation from the one child of <request>', () => {
     expect(decodeXml('<request v="1">\n <general-lock id="7"/>\n</request>')).to.deep.include({
@@ -22,9 +24,14 @@ describe('reading XML', () => {
     'line ends in text': ['<op><a>1\r\n2\r3&#13;\r<!---->\n</a></op>', { a: '1\n2\n3\r\n\n' }],
     'white space in attributes': ['<op a="1\r\n2\t3&#10;&#9;"/>', { a: '1 2 3\n\t' }],
     'markup in attributes': [`<op a='"/>' b = "'/"\t/>`, { a: '"/>', b: "'/" }],
-    namespaces: [
-      '<n:op xmlns="u" xmlns:n="v" n:n="1" xml:lang="cs"><n:b>2</n:b ></n:op>',
-      { n: '1', lang: 'cs', b: '2' },
+    namespaces: ['<n:op xmlns="u" xmlns:n="v" n:n="1" xml:lang="cs"><n:b>2</n:b ></n:op>', { n: '1', b: '2' }],
+    'schema attributes under any prefix': [
+      `<op xmlns:i="${XSI}" i:schemaLocation="u v"><a i:type="Company" type="own"/><b i:nil=" TRUE "/></op>`,
+      { a: { type: 'own' }, b: null },
+    ],
+    'the prefix xsi as data, where it names another namespace': [
+      `<op xmlns:xsi="${XSI}"><a xmlns:xsi="urn:own" xsi:type="1" xsi:nil="true"/><b xsi:type="2"/></op>`,
+      { a: { type: '1', nil: 'true' }, b: '' },
     ],
     'xsi:nil': [
       '<op><a xsi:nil="true"/><b i:nil="false">1</b><c nil="true"/></op>',
@@ -35,6 +42,17 @@ describe('reading XML', () => {
   for (const [what, [element, value]] of Object.entries(readings)) {
     it(`reads ${what}`, () => expect(inputOf(element)).to.deep.equal(value))
   }
+
+  it('knows the namespaces that <request> declares', () => {
+    expect(decodeXml(`<request xmlns:s="${XSI}"><op s:type="A" a="1"/></request>`).value).to.deep.equal({ a: '1' })
+  })
+
+  it('finds fault with a mark of null that says neither yes nor no, or that has content', () => {
+    const faultOf = (element) => decodeXml(`<request><op>${element}</op></request>`).fault
+    expect(faultOf('<a xsi:nil="yes"/>')).to.include({ status: 400, message: 'In <a>, xsi:nil must be true or false.' })
+    expect(faultOf('<a xsi:nil="True">1</a>').message).to.equal('<a> is marked nil, but is not empty.')
+    expect(faultOf('<a xsi:nil="False">1</a>')).to.equal(undefined)
+  })
 
   it('treats the names of Object.prototype as any others', () => {
     for (const name of [...Object.getOwnPropertyNames(Object.prototype), 'prototype']) {

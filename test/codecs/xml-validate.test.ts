@@ -1,31 +1,7 @@
 import { expect } from 'chai'
 import { z } from 'zod'
 import { xml } from '../../src/codecs/index.js'
-import { inputOf } from './support.js'
-
-const handWritten = (validate) => ({ '~standard': { version: 1 as const, vendor: 'test', validate } })
-
-const kinds = {
-  'that offers JSON Schema': (schema) => schema,
-  'that only reports issues': (schema) => handWritten(schema['~standard'].validate),
-  'that reports one issue at a time, later': (schema) =>
-    handWritten(async (value) => {
-      const result = await schema['~standard'].validate(value)
-      if (!result.issues) return result
-      const [{ message, path }] = result.issues
-      return { issues: [{ message, path: path.map((key) => ({ key })) }] }
-    }),
-}
-
-async function check(element, schema) {
-  const value = inputOf(element)
-  const result = await xml.validate(value, schema)
-  expect(value, 'the decoded value').to.deep.equal(inputOf(element))
-  return (
-    result.issues?.map(({ path = [], message }) => `${path.map((step) => step.key ?? step).join('.')}: ${message}`) ??
-    result.value
-  )
-}
+import { fromXml, handWritten, inputOf } from './support.js'
 
 const o = z.strictObject
 const deposit = o({ account: z.string(), cents: z.int().positive() })
@@ -91,7 +67,25 @@ const accepted = {
     { a: 1, b: true },
   ],
   recursion: ['<op n="1"><kids n="2"/></op>', tree, { n: 1, kids: [{ n: 2, kids: [] }] }],
-  'a custom type': ['<op a="1"/>', o({ a: z.custom((value) => value === 1) }), { a: 1 }],
+  'text for a type that is not stated': [
+    '<op a="1" b="1"/>',
+    o({ a: z.custom(Boolean), b: z.int() }),
+    { a: '1', b: 1 },
+  ],
+  'a bigint': ['<op a="9007199254740993"/>', o({ a: z.coerce.bigint() }), { a: 9007199254740993n }],
+  'a blank optional date or bigint as absent': [
+    '<op due="" cents=" "/>',
+    o({ due: z.coerce.date().optional(), cents: z.coerce.bigint().optional() }),
+    {},
+  ],
+  'a blank nullable date as null': ['<op due=""/>', o({ due: z.coerce.date().nullable() }), { due: null }],
+  'anything for a schema with a fallback': ['<op a="x"/>', o({ a: z.int().catch(3) }), { a: 3 }],
+  'null in any letter case': ['<op><a xsi:nil="True"/></op>', o({ a: z.string().nullable() }), { a: null }],
+  'xsi: and xml: attributes as no fields': [
+    '<op xsi:schemaLocation="urn:a a.xsd"><to xsi:type="Company"><name xml:lang="cs">A</name></to></op>',
+    o({ to: o({ name: z.string(), type: z.string().optional() }) }),
+    { to: { name: 'A' } },
+  ],
   'a date beside a number': [
     '<op a="1970-01-01" b="1"/>',
     o({ a: z.coerce.date(), b: z.int() }),
@@ -114,33 +108,49 @@ const refused = {
   'a fault within a tagged union': ['<op kind="2" v="x"/>', shape, /^v: .*expected number/],
   'an integer that would be rounded': ['<op a="9007199254740993"/>', o({ a: z.number() }), /^a: /],
   'a decimal that would be rounded': ['<op a="1.00000000000000000001"/>', o({ a: z.int() }), /^a: /],
+  'a number for a type that is not stated': ['<op a="1"/>', o({ a: z.custom((value) => value === 1) }), /^a: /],
+  'an absent bigint': ['<op/>', o({ cents: z.coerce.bigint() }), /^cents: /],
+  'a boolean for a bigint': ['<op cents="true"/>', o({ cents: z.coerce.bigint() }), /^cents: /],
+  'nothing for a bigint': ['<op cents=""/>', o({ cents: z.coerce.bigint() }), /^cents: Expected bigint, found ""/],
+  'digits for a date': ['<op due="20270301"/>', o({ due: z.coerce.date().optional() }), /^due: /],
+  'null for a date': ['<op><due xsi:nil="true"/></op>', o({ due: z.coerce.date() }), /^due: .*found xsi:nil/],
+  'what a coercing number makes 0 of': ['<op a=""/>', o({ a: z.coerce.number() }), /^a: Expected number, found ""/],
+  'what a coercing boolean makes true of': ['<op a="no"/>', o({ a: z.coerce.boolean() }), /^a: .*found "no"/],
+  'an absent nullable field beside an unknown name': [
+    '<op limt="5"/>',
+    z.object({ limit: z.int().nullable() }),
+    /limit is missing, and the name limt is unknown/,
+  ],
+  'what fits two members of a union': [
+    '<op a="1" b="2"/>',
+    z.union([o({ a: z.int(), b: z.string() }), o({ a: z.string(), b: z.int() })]),
+    /several members of a union/,
+  ],
 }
 
 describe('validating XML', () => {
-  for (const [kind, wrap] of Object.entries(kinds)) {
-    describe(`with a schema ${kind}`, () => {
-      for (const [what, [element, schema, value]] of Object.entries(accepted)) {
-        it(`accepts ${what}`, async () => expect(await check(element, wrap(schema))).to.deep.equal(value))
-      }
-      for (const [what, [element, schema, issue]] of Object.entries(refused)) {
-        it(`refuses ${what}`, async () => {
-          const issues = await check(element, wrap(schema))
-          expect(issues).to.have.length(1)
-          expect(issues[0]).to.match(issue)
-        })
+  for (const [what, [element, schema, value]] of Object.entries(accepted)) {
+    it(`accepts ${what}`, async () => expect(await fromXml(element, schema)).to.deep.equal(value))
+  }
+  for (const [what, [element, schema, issue]] of Object.entries(refused)) {
+    it(`refuses ${what}`, async () => {
+      for (const one of [schema, schema.refine(async () => true)]) {
+        const issues = await fromXml(element, one)
+        expect(issues).to.have.length(1)
+        expect(issues[0]).to.match(issue)
       }
     })
   }
 
   it('converts before a coercing schema can misread', async () => {
-    expect(await check('<op a="false"/>', o({ a: z.coerce.boolean() }))).to.deep.equal({ a: false })
-    expect(await check('<op><a>9007199254740993</a></op>', o({ a: z.array(z.coerce.number()) }))).to.deep.equal([
+    expect(await fromXml('<op a="false"/>', o({ a: z.coerce.boolean() }))).to.deep.equal({ a: false })
+    expect(await fromXml('<op><a>9007199254740993</a></op>', o({ a: z.array(z.coerce.number()) }))).to.deep.equal([
       'a.0: The number 9007199254740993 cannot be held exactly',
     ])
   })
 
   it('takes a blank optional number for absent', async () => {
-    expect(await check('<op a="" b=""/>', o({ a: z.int().default(3), b: z.string().optional() }))).to.deep.equal({
+    expect(await fromXml('<op a="" b=""/>', o({ a: z.int().default(3), b: z.string().optional() }))).to.deep.equal({
       a: 3,
       b: '',
     })
@@ -148,59 +158,25 @@ describe('validating XML', () => {
 
   it('reads text alone as #text where the schema has attributes beside it', async () => {
     const price = o({ '#text': z.number(), in: z.string().optional() })
-    expect(await check('<op><p>5</p></op>', o({ p: price }))).to.deep.equal({ p: { '#text': 5 } })
+    expect(await fromXml('<op><p>5</p></op>', o({ p: price }))).to.deep.equal({ p: { '#text': 5 } })
   })
 
-  it('hands the very value, once, to a schema that takes text', () => {
-    const seen = []
-    const value = inputOf('<op id="7"/>')
-    const result = xml.validate(
-      value,
-      handWritten((input) => ({ value: seen.push(input) })),
-    )
-    expect(result).to.deep.equal({ value: 1 })
-    expect(seen[0]).to.equal(value)
-  })
-
-  it('converts within a value that a schema objects to as a whole', async () => {
-    const vague = (schema) =>
-      handWritten((value) =>
-        schema.safeParse(value.a).success ? { value } : { issues: [{ message: 'No', path: ['a'] }] },
-      )
-    expect(await check('<op a="1"/>', vague(z.array(z.int())))).to.deep.equal({ a: [1] })
-    expect(await check('<op><a account="007" cents="5"/></op>', vague(deposit))).to.deep.equal({
-      a: { account: '007', cents: 5 },
-    })
-  })
-
-  it('does not get text past a length limit as a number or null', async () => {
-    const lenient = handWritten(({ a }) =>
-      Array.isArray(a) || a?.constructor === Object || String(a).length > 255
-        ? { issues: [{ message: 'Too long', path: ['a'] }] }
-        : { value: a },
-    )
-    for (const filler of ['0', ' ']) {
-      expect(await check(`<op a="${filler.repeat(256)}"/>`, lenient)).to.deep.equal(['a: Too long'])
+  it('gives a fresh and equal input each time', () => {
+    const schema = o({ lines: z.array(line), a: z.array(z.int()), b: z.array(z.int()) })
+    const decoded = inputOf('<op><lines><line sku="a" count="1"/></lines></op>')
+    for (let attempt = 0; attempt < 2; attempt++) {
+      // Zod would copy the value, and so hide anything shared.
+      const passesOn = { '~standard': { ...schema['~standard'], ...handWritten((value) => ({ value }))['~standard'] } }
+      const { value } = xml.validate(decoded, passesOn)
+      value.a.push(value.lines[0].count++)
+      expect(value).to.deep.equal({ lines: [{ sku: 'a', count: 2 }], a: [1], b: [] })
     }
-  })
-
-  it('asks a schema to describe itself once, and does without if it cannot', async () => {
-    let asked = 0
-    const schema = handWritten(deposit['~standard'].validate)
-    const input = () => {
-      throw new Error(`Cannot, time ${++asked}`)
-    }
-    Object.assign(schema['~standard'], { jsonSchema: { input } })
-    for (const cents of [1, 2]) {
-      expect(await check(`<op account="1" cents="${cents}"/>`, schema)).to.deep.equal({ account: '1', cents })
-    }
-    expect(asked).to.equal(1)
   })
 
   it('converts a deep recursive union without trying every path', async () => {
     const member = (kind) => o({ kind: z.literal(kind), next: z.lazy(() => chain).optional() })
     const chain = z.discriminatedUnion('kind', [member(1), member(2)])
-    const value = await check(`${'<next kind="2">'.repeat(60)}${'</next>'.repeat(60)}`, chain)
+    const value = await fromXml(`${'<next kind="2">'.repeat(60)}${'</next>'.repeat(60)}`, chain)
     expect(value.next.next.kind).to.equal(2)
   })
 })

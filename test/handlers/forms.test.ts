@@ -1,3 +1,4 @@
+import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { expect } from 'chai'
 import pg from 'pg'
 import { DataSource, EntitySchema } from 'typeorm'
@@ -24,10 +25,12 @@ const deposit = handler({
 
 const ORDERS = {
   zod: z.object({ to: z.object({ zip: z.string(), gift: z.boolean() }), line: z.array(z.object({ count: z.int() })) }),
-  valibot: v.object({
-    to: v.object({ zip: v.string(), gift: v.boolean() }),
-    line: v.array(v.object({ count: v.number() })),
-  }),
+  valibot: toStandardJsonSchema(
+    v.object({
+      to: v.object({ zip: v.string(), gift: v.boolean() }),
+      line: v.array(v.object({ count: v.number() })),
+    }),
+  ),
 }
 
 describe('the forms of a handler', () => {

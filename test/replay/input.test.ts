@@ -55,7 +55,7 @@ describe("a replay's input", () => {
 
   for (const [line, cause] of [
     ['{"operation":"pay",', 'Invalid JSON at column 20'],
-    ['{"operation":"pay","input":{"id":9007199254740993}}', 'cannot be held exactly'],
+    ['{"xml":"<request><a xsi:nil=\\"yes\\"/></request>"}', 'xsi:nil must be true or false'],
     ['{"operation":"pay","onbehalfof":3}', 'onbehalfof'],
     ['{"operation":"pay","id":""}', '"id": must be text of 1 to 255 bytes'],
     ['{"operation":"pay","onBehalfOf":-1}', "user's number"],

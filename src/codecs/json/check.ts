@@ -1,4 +1,4 @@
-import { exactNumber } from '../exact-number.js'
+import { isLongNumber } from '../exact-number.js'
 import { Scanner } from '../scanner.js'
 import { characterAt, excerpt } from '../text.js'
 
@@ -8,19 +8,28 @@ const escape = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y
 // oxlint-disable-next-line no-control-regex
 const ordinary = /[^"\\\0-\x1f]*/y
 
+/** Where something stands in a text: its start, and the index after its end. */
+export type Span = readonly [number, number]
+
 /**
- * Refuses what `JSON.parse` would change silently: a number that it would round, a key that it would overwrite.
- * It also refuses syntax errors, for which `JSON.parse` often names no place.
+ * Finds what `JSON.parse` would change silently, and refuses a key that it would overwrite. It also refuses syntax
+ * errors, for which `JSON.parse` often names no place.
+ * @param members Gets the place of each value of the outermost object, by key.
+ * @returns The places of the numbers that are too long for a double.
  * @throws Failure 400, or 413 past `maxDepth` levels of objects and lists.
  */
-export function checkJson(text: string, maxDepth: number): void {
-  new JsonCheck('JSON', text, maxDepth).document()
-}
+export const checkJson = (text: string, maxDepth: number, members?: Map<string, Span>): Span[] =>
+  new JsonCheck('JSON', text, maxDepth).document(members)
 
 class JsonCheck extends Scanner {
-  document(): void {
+  private readonly longNumbers: Span[] = []
+  private members: Map<string, Span> | undefined
+
+  document(members: Map<string, Span> | undefined): Span[] {
+    this.members = members
     this.value(1)
     if (this.next() !== undefined) throw this.expected('the end of the body')
+    return this.longNumbers
   }
 
   private value(depth: number): void {
@@ -36,19 +45,22 @@ class JsonCheck extends Scanner {
     if (this.take(end)) return
     const keys = end === '}' ? new Set<string>() : undefined
     do {
-      if (keys) this.key(keys)
+      const key = keys && this.key(keys)
+      const start = this.at
       this.value(depth + 1)
+      if (depth === 1 && key !== undefined) this.members?.set(key, [start, this.at])
     } while (this.take(','))
     if (!this.take(end)) throw this.expected(`"," or "${end}"`)
   }
 
-  private key(seen: Set<string>): void {
+  private key(seen: Set<string>): string {
     if (this.next() !== '"') throw this.expected('a key in double quotes')
     const start = this.at
     const key = this.string()
     if (seen.has(key)) throw this.invalid(`the key ${JSON.stringify(excerpt(key))} appears twice`, start)
     seen.add(key)
     if (!this.take(':')) throw this.expected('":"')
+    return key
   }
 
   private string(): string {
@@ -72,10 +84,20 @@ class JsonCheck extends Scanner {
   private scalar(): void {
     const start = this.at
     if (this.match(number)) {
-      const spelled = this.text.slice(start, this.at)
-      if (exactNumber(spelled) !== undefined) return
-      throw this.invalid(`the number ${excerpt(spelled)} cannot be held exactly; send it as a string`, start)
+      if (isLongNumber(this.text.slice(start, this.at))) this.longNumbers.push([start, this.at])
+    } else if (!this.match(literal)) {
+      throw this.expected('a value')
     }
-    if (!this.match(literal)) throw this.expected('a value')
   }
+}
+
+/** Parses checked text, with the numbers at `spans` as strings. */
+export function parseQuoting(text: string, spans: readonly Span[]): unknown {
+  let quoted = ''
+  let done = 0
+  for (const [start, end] of spans) {
+    quoted += `${text.slice(done, start)}"${text.slice(start, end)}"`
+    done = end
+  }
+  return JSON.parse(quoted + text.slice(done))
 }

@@ -1,6 +1,6 @@
 import { Scanner } from '../scanner.js'
 import { characterAt, excerpt } from '../text.js'
-import { forbidden, isXmlns, localName, namePattern, referenced } from './syntax.js'
+import { forbidden, namePattern, referenced } from './syntax.js'
 
 const qualifiedName = new RegExp(`${namePattern}(?::${namePattern})?`, 'uy')
 const reference = /&#?\w+;/y
@@ -78,10 +78,8 @@ class XmlCheck extends Scanner {
       const start = this.at
       if (start === previous) throw this.expected('a space, ">" or "/>"')
       const name = this.name('an attribute, ">" or "/>"')
-      // Prefixes are dropped, so a:id would overwrite b:id.
-      const key = isXmlns(name) ? name : localName(name)
-      if (seen?.has(key)) throw this.invalid(`the attribute ${excerpt(key)} appears twice`, start)
-      seen = (seen ?? new Set<string>()).add(key)
+      if (seen?.has(name)) throw this.invalid(`the attribute ${excerpt(name)} appears twice`, start)
+      seen = (seen ?? new Set<string>()).add(name)
       this.attributeValue(name, start)
     }
   }

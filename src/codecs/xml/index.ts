@@ -1,9 +1,8 @@
 import type { Codec } from '../codec.js'
 import { isFields } from '../fields.js'
-import { fingerprint } from '../fingerprint.js'
 import { maxWrittenDepth } from '../plain.js'
-import { xmlText } from '../text.js'
-import { readXml } from './read.js'
+import { encodingFault, xmlText } from '../text.js'
+import { readRequest, readResponse } from './read.js'
 import { validateXml } from './validate.js'
 import { carriable, writeXml } from './write.js'
 
@@ -12,8 +11,9 @@ export const xml: Codec = {
   format: 'xml',
   contentType: 'application/xml',
   decode(body, contentType, maxDepth) {
-    const { name, value } = readXml(xmlText(body, contentType), 'request', maxDepth)
-    return { operation: name, value, fingerprint: fingerprint('xml', value) }
+    const decoded = readRequest(xmlText(body, contentType), maxDepth)
+    const fault = encodingFault(body, contentType)
+    return fault ? { ...decoded, fault } : decoded
   },
   validate: validateXml,
   encodeRequest: (operation, input) => writeXml('request', operation, input),
@@ -21,7 +21,7 @@ export const xml: Codec = {
   encodeError: (code, message) => writeXml('response', 'error', { code: carriable(code), descr: carriable(message) }),
   decodeReply(body) {
     // The root and a list's text items each add a level to those of the value.
-    const { name, value } = readXml(body.toString(), 'response', maxWrittenDepth + 2)
+    const { name, value } = readResponse(body.toString(), maxWrittenDepth + 2)
     return name === 'error' && isFields(value) ? { error: { code: value.code, message: value.descr } } : value
   },
 }

@@ -35,3 +35,10 @@ export function referenced(name: string): string | undefined {
   const character = String.fromCodePoint(code)
   return forbidden.test(character) ? undefined : character
 }
+
+/** Checked text with its references resolved. */
+export const resolve = (raw: string): string =>
+  raw.includes('&') ? raw.replace(/&([^;]+);/g, (_, name: string) => referenced(name)!) : raw
+
+/** An attribute's value. A literal tab or line break in it is a space, where `&#10;` is data. */
+export const attributeText = (raw: string): string => resolve(raw.replace(/[\t\n]/g, ' '))

@@ -32,7 +32,8 @@ export const dataSource = new DataSource({
 })
 
 const note = handler({
-  input: z.object({ text: z.string(), times: z.number() }),
+  // Zod 3 does not state its types, so it gets XML as text.
+  input: z.object({ text: z.string(), times: z.number().or(z.string().regex(/^\d+$/).transform(Number)) }),
   async run({ text, times }, { db }) {
     for (let n = 0; n < times; n++) await currentDb().save(Note, { text })
     await db.transaction((inner) => inner.save(Note, { text }).then(() => inner.query('SELECT 1/0'))).catch(() => {})
