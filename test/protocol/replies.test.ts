@@ -15,6 +15,7 @@ describe('requests and replies', () => {
     echo: handler({ run: (input) => input }),
     count: handler({ readOnly: true, run: () => ({ reads: ++reads }) }),
     scribble: handler({ readOnly: true, run: (_, { db }) => write(db, 'scribbled') }),
+    halve: handler({ input: z.object({ n: z.number() }), run: ({ n }) => n / 2 }),
     picky: handler({
       input: z.object({ word: z.string().refine(async (word) => word === 'please') }),
       run: () => ({}),
@@ -86,7 +87,7 @@ describe('requests and replies', () => {
     ['two operations', '<request><note/><echo/></request>', {}, 400, 'bad-request', /one/],
     ['broken JSON', '{"note": ', json, 400, 'bad-request', /JSON/],
     ['JSON without a type', '{}', { ...json, type: undefined }, 400, 'bad-request', /type property/],
-    ['an inexact number', '{"note":"a","n":9007199254740993}', json, 400, 'bad-request', /9007199254740993/],
+    ['an inexact number', '{"n":9007199254740993}', { ...json, type: 'halve' }, 400, 'bad-request', /9007199254740993/],
     ['invalid input', '{"note":5}', json, 400, 'bad-request', /note: .*string/],
     [
       'input that an asynchronous schema rejects',
