@@ -35,7 +35,10 @@ async function acceptLater(job: Job, pending: Promise<StandardSchemaV1.Result<un
 function accept(job: Job, result: StandardSchemaV1.Result<unknown>): void {
   if (result.issues) throw badRequest(describeIssues(result.issues))
   job.input = result.value
-  job.orderingKey = job.operation!.definition.orderingKey?.(result.value)?.toString()
+  const key: unknown = job.operation!.definition.orderingKey?.(result.value)
+  if (typeof key === 'string' || typeof key === 'number' || typeof key === 'bigint') job.orderingKey = String(key)
+  else if (key != null)
+    throw new TypeError('orderingKey must return text, a number or nothing, and cannot be asynchronous')
 }
 
 function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {

@@ -61,10 +61,11 @@ export function readRequest(submission: Submission, runtime: Runtime): Reading {
     if (content.length > runtime.maxBodyBytes) {
       throw tooLarge(`The body has ${content.length} bytes, and the limit is ${runtime.maxBodyBytes}.`)
     }
-    const { operation, value, fingerprint } = codec.decode(content, properties.contentType, runtime.maxDepth)
+    const { operation, value, fingerprint, fault } = codec.decode(content, properties.contentType, runtime.maxDepth)
     job.fingerprint = fingerprint
     request.operation = operation ?? request.operation
     readOperation(job, runtime)
+    job.fault ??= fault
     checkIds(job, properties, isResend)
     return { job, value, unreadable: undefined }
   } catch (error) {

@@ -30,6 +30,19 @@ describe('bodies, as a worker answers them', () => {
     expect(misspelt.body).to.include('Invalid input. lines is missing, and the name line is unknown')
   })
 
+  it('refuses a body that it would have to guess at, unless its reply is stored', async () => {
+    const order = (nil, properties) =>
+      alice.xml(`<request><order id="ž" price="2"><lines xsi:nil="${nil}"/></order></request>`, properties)
+    const unknown = { contentType: 'text/xml; charset=cp852' }
+    const refused = [await order('yes', {}), await order('false', unknown)]
+    expect(refused.map(({ status }) => status)).to.eql([400, 400])
+    expect(refused[0].body).to.include('xsi:nil must be true or false')
+    expect(refused[1].body).to.include('cp852 is not known')
+    // These have the same fingerprint, as a request that 0.1.0 answered has with its resend.
+    await order('false', { messageId: 'first' })
+    expect((await order('yes', { messageId: 'first', ...unknown })).headers).to.include({ status: 200, replayed: true })
+  })
+
   it('gives a handler every digit of a 64-bit integer', async () => {
     const send = (type, body) => alice.xml(body, { type, contentType: 'application/json' })
     const { json } = await send('order', LONG)

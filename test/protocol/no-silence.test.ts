@@ -99,6 +99,12 @@ describe('a mistake does not pass in silence', () => {
     })
   }
 
+  it('an ordering key that is neither text nor a number', async () => {
+    await site.serve({ handlers: { work: handler({ orderingKey: (async () => 'key') as any, run: () => ({}) }) } })
+    expect((await alice.json('work')).status).to.equal(500)
+    expect(errors()[0].error).to.include('orderingKey must return text')
+  })
+
   it('a replyTo that names no queue, which is logged at a bounded rate', async () => {
     const { events } = await site.serve({ handlers: { note } })
     let lost = 0
