@@ -66,7 +66,8 @@ describe('users and rights', () => {
 
   it('keeps one id apart for each user acted for', async () => {
     await grant(1, 'r_delegate')
-    const replies = await Promise.all([7, 8].map((user) => gateway.json('whoami', {}, actingFor(user, 'shared'))))
+    const ask = (user) => gateway.json('whoami', {}, { ...actingFor(user, 'shared'), correlationId: `for ${user}` })
+    const replies = await Promise.all([7, 8].map(ask))
     expect(replies.map(({ json }) => json.user)).to.deep.equal([7, 8])
   })
 
