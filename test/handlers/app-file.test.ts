@@ -16,6 +16,12 @@ const APPS = {
   'named.cjs': `const app = ${PARTS}; exports.handlers = app.handlers; Object.assign(exports, app)`,
   'compiled.cjs': `exports.__esModule = true; exports.default = ${PARTS}`,
   'typed.cts': `const app: object = ${PARTS}; export default app`,
+  'more.mjs': `export const { handlers, dataSource, queues } = ${PARTS}, ledger = 1, queue = 'q', Logger = 1, HTTP_PORT = 1`,
+  'more.cjs': `Object.assign(exports, ${PARTS}, { helper() {} })`,
+  'more.cts': `export const { handlers, dataSource, queues } = ${PARTS}; export class Note {}`,
+  'other-default.mjs': `export const { handlers, dataSource, queues } = ${PARTS}; export default dataSource`,
+  'both.mjs': `export const handlers = {}, helper = 1; export default ${PARTS}`,
+  'function.cjs': `module.exports = () => (${PARTS})`,
   'with space #.mts': `const app: object = ${PARTS}; export default app`,
 }
 
@@ -30,6 +36,7 @@ describe("an app's files", () => {
     it(`loads ${name}`, async () => {
       const app = await loadApp(file(name, `\uFEFF${text}\r\n`))
       expect(app).to.deep.include({ handlers: { ping: 1 }, queues: ['q'] })
+      expect(app).to.have.keys('handlers', 'dataSource', 'queues')
       expect(app.dataSource).to.respondTo('createQueryRunner')
     })
   }
@@ -39,6 +46,29 @@ describe("an app's files", () => {
     expect(await reason(join(folder, 'absent.ts'))).to.include('There is no app at')
     expect(await reason(file('empty.mjs', 'export const ping = 1'))).to.include('must export "handlers"')
     expect(await reason(file('a.mjs', 'export const handlers = {}, dataSource = {}'))).to.include('be a DataSource')
+  })
+
+  it('refuses an option that would be ignored', async () => {
+    const reason = async (name, text) => (await errorOf(loadApp(file(name, text)))).message
+    for (const extension of ['mjs', 'mts', 'cts']) {
+      const text = 'export default { handlers: {}, helper: 1 }'
+      expect(await reason(`default.${extension}`, text)).to.include('there is no option "helper"')
+      expect(await reason(`beside.${extension}`, `export const steps = []; ${text}`)).to.include('exports "steps", but')
+    }
+    const slips = {
+      datasource: 'dataSource',
+      data_source: 'dataSource',
+      step: 'steps',
+      queuess: 'queues',
+      journel: 'journal',
+      onFailrue: 'onFailure',
+      horizon: 'horizonMs',
+    }
+    for (const [slip, option] of Object.entries(slips)) {
+      const advice = `exports "${slip}", which is no option. Call it "${option}"`
+      expect(await reason(`${slip}.mjs`, `export const handlers = {}, ${slip} = 1`)).to.include(advice)
+      expect(await reason(`${slip}.cjs`, `module.exports = { handlers: {}, ${slip}: 1 }`)).to.include(advice)
+    }
   })
 
   it("serves only the app's operations, outlives a forgotten await, and hides no other rejection", async () => {

@@ -12,3 +12,5 @@ export const handlers = {
   }),
   crash: handler({ run: () => void Promise.reject(new Error("The app's own rejection")) }),
 }
+
+export const notAnOption = 1
