@@ -19,7 +19,7 @@ class CreateAccounts1798761700000 {
   down = (runner: QueryRunner) => runner.query('DROP TABLE accounts')
 }
 
-// TypeORM takes no lock for migrations: after adding one, start one worker before the others.
+// A new migration runs once, however many workers start together.
 export const schema = { entities: [Account], migrations: [CreateAccounts1798761700000], migrationsRun: true }
 `,
 

@@ -4,13 +4,17 @@ import type { ReplyTableOptions } from '../../entities/reply-table.js'
 import { requiredSetting, setting } from '../settings.js'
 import { explainConnectError } from './connect-error.js'
 import { applyMigrations } from './migrate.js'
+import { runMigrationsOnce } from './migration-lock.js'
 import { sqlOf } from './sql.js'
 
 export type PostgresOptions = Partial<Extract<DataSourceOptions, { type: 'postgres' }>>
 
-/** A DataSource as Reprise likes it: from `DATABASE_URL`, and with a bound on connecting. Not yet initialised. */
-export const createDataSource = (options: PostgresOptions = {}): DataSource =>
-  new DataSource({
+/**
+ * A DataSource as Reprise likes it: from `DATABASE_URL`, with a bound on connecting, and with a lock around its
+ * migrations. Not yet initialised.
+ */
+export function createDataSource(options: PostgresOptions = {}): DataSource {
+  const dataSource = new DataSource({
     type: 'postgres',
     poolSize: setting('poolSize'),
     connectTimeoutMS: 5000,
@@ -27,16 +31,28 @@ export const createDataSource = (options: PostgresOptions = {}): DataSource =>
       ...(options.extra as object | undefined),
     },
   })
+  dataSource.runMigrations = (how) => runMigrationsOnce(dataSource, how)
+  return dataSource
+}
 
-/** Initialises a DataSource unless it already is. @throws SetupError that says what to do. */
+/**
+ * Initialises a DataSource unless it already is, with `migrationsRun` under a lock.
+ * @throws SetupError that says what to do, if it cannot connect.
+ */
 export async function initialize(dataSource: DataSource): Promise<DataSource> {
   if (dataSource.isInitialized) return dataSource
+  // TypeORM connects, loads the entities and migrates in one call, so two of those steps are replaced while it lasts.
+  const { driver } = dataSource
+  const connect = driver.connect.bind(driver)
+  const runMigrations = dataSource.runMigrations.bind(dataSource)
+  const { url = '' } = dataSource.options as PostgresOptions
+  driver.connect = () => connect().catch((error: unknown) => Promise.reject(explainConnectError(url, error)))
+  dataSource.runMigrations = (how) => runMigrationsOnce(dataSource, how)
   try {
     return await dataSource.initialize()
-  } catch (error) {
-    // The app's own entities and migrations fail here too, in words that are better than ours.
-    if (error instanceof Error && ('query' in error || error.stack?.includes('metadata-builder'))) throw error
-    throw explainConnectError((dataSource.options as PostgresOptions).url ?? '', error)
+  } finally {
+    driver.connect = connect
+    dataSource.runMigrations = runMigrations
   }
 }
 
