@@ -5,6 +5,7 @@ export type Manifest = Partial<Record<'dependencies' | 'devDependencies', Record
 export const APP_FILES = {
   'schema.ts': `import { EntitySchema, type QueryRunner } from 'typeorm'
 
+// Classes with decorators work too. Give each column its type, as in @Column('text'), for tsx infers none.
 export const Account = new EntitySchema<{ id: string; cents: number }>({
   name: 'Account',
   tableName: 'accounts',
@@ -113,6 +114,8 @@ export function projectFiles(own: Manifest, source: string): Record<string, stri
         strict: true,
         skipLibCheck: true,
         noEmit: true,
+        experimentalDecorators: true,
+        useDefineForClassFields: false,
       },
     }),
     '.gitignore': 'node_modules/\n',

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
 import { describeError } from '../setup-error.js'
+import { explainDecoratorError } from './explain-decorators.js'
 import { refuseRepeatedFlags } from './flag.js'
 
 type Load = () => Promise<{ define(command: Command): void }>
@@ -43,6 +44,6 @@ try {
   await program.parseAsync()
 } catch (error) {
   const isBug = error instanceof TypeError || error instanceof ReferenceError || error instanceof SyntaxError
-  console.error(`reprise: ${isBug ? error.stack : describeError(error)}`)
+  console.error(`reprise: ${explainDecoratorError(error) ?? (isBug ? error.stack : describeError(error))}`)
   process.exit(1)
 }

@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect } from 'chai'
 import { migrate } from '../../src/index.js'
+import { initApp } from '../cli/init-app.js'
 import { errorOf } from '../handlers/support.js'
 import { useSite } from '../support/site.js'
 import { until } from '../support/until.js'
@@ -65,13 +66,7 @@ describe("an app's own migrations", () => {
     }\nexport const schema`
     let app, edit
     beforeEach(async () => {
-      // Inside the checkout, so that the app finds its libraries.
-      mkdirSync('.reprise', { recursive: true })
-      const folder = resolve(mkdtempSync('.reprise/app-'))
-      site.defer(() => rmSync(folder, { recursive: true }))
-      site.defer(() => site.sql('DROP TABLE IF EXISTS accounts'))
-      await site.cli(['init', folder])
-      rmSync(join(folder, 'package.json'))
+      const folder = await initApp(site)
       app = join(folder, 'app.ts')
       const schema = join(folder, 'schema.ts')
       edit = (from, to) => writeFileSync(schema, readFileSync(schema, 'utf8').replace(from, to))

@@ -5,10 +5,7 @@ import { until } from '../support/until.js'
 
 /** A table with one price of 20, and no record of migrations. */
 export function usePrices(site) {
-  beforeEach(() =>
-    site.sql(`DROP TABLE IF EXISTS prices, migrations; CREATE TABLE prices AS SELECT 20 AS price;
-      GRANT ALL ON prices TO PUBLIC`),
-  )
+  beforeEach(() => site.sql('DROP TABLE IF EXISTS prices, migrations; CREATE TABLE prices AS SELECT 20 AS price'))
   const price = async () => (await site.sql('TABLE prices'))[0].price
   return { price }
 }
