@@ -9,14 +9,18 @@ const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'))
 /** Enters the checkout, installs its dependencies if any is missing, and builds it if a source has changed. */
 export function readyCheckout() {
   process.chdir(fileURLToPath(new URL('..', import.meta.url)))
-  requireNode(readJson('package.json').engines.node.replace('>=', ''))
+  requireNode(readJson('package.json').engines.node)
   if (!isInstalled()) run('Installing dependencies', 'npm ci --include=dev --ignore-scripts --no-audit --no-fund')
   if (!isBuilt()) run('Building', 'npm run --silent build')
 }
 
-function requireNode(oldest) {
-  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) >= 0) return
-  console.error(`Reprise needs Node.js ${oldest} or later, and this is ${process.versions.node}.`)
+/** Takes a range such as `^20.19 || >=22.12`. */
+function requireNode(range) {
+  const { node } = process.versions
+  const fits = ([, sign, oldest, major]) =>
+    node.localeCompare(oldest, 'en', { numeric: true }) >= 0 && (sign === '>=' || node.startsWith(`${major}.`))
+  if ([...range.matchAll(/(\^|>=)((\d+)[.\d]*)/g)].some(fits)) return
+  console.error(`Reprise needs Node.js ${range}, and this is ${node}.`)
   process.exit(1)
 }
 
