@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expect } from 'chai'
+import { withDecorators } from '../cli/init-app.js'
 import { useSite } from '../support/site.js'
-import { checkout, install, newFolder, REPRISE, run, startWorker, tarball } from './support.js'
+import { copyOfTree, install, newFolder, REPRISE, run, startWorker, tarball } from './support.js'
 
 const TYPED = `
 import { createDataSource, handler, serve } from 'reprise-mq'
@@ -25,7 +26,7 @@ console.log('pong', pong)
 
 describe('an installed package', () => {
   const site = useSite()
-  const SOURCES = { 'npm pack': tarball, 'a git URL': async () => `git+${pathToFileURL(checkout).href}` }
+  const SOURCES = { 'npm pack': tarball, 'a git URL': async () => `git+${pathToFileURL(await copyOfTree()).href}` }
 
   for (const [name, source] of Object.entries(SOURCES)) {
     it(`from ${name} answers a request, and has working types`, async () => {
@@ -60,6 +61,11 @@ describe('an installed package', () => {
       const deposit = () =>
         run(folder, [REPRISE, 'send', 'deposit', 'account=a', 'cents=500', '--id', 'first'], site.env)
       for (const reply of [await deposit(), await deposit()]) expect(reply).to.include('balance="500"')
+
+      // The same project, with a class for its entity.
+      const schema = join(folder, 'schema.ts')
+      writeFileSync(schema, withDecorators(readFileSync(schema, 'utf8')))
+      expect(await run(folder, ['npm', 'test'])).to.match(/pass 2\b/)
     })
 
     it('adds an app to a CommonJS project', async () => {

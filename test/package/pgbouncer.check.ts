@@ -11,11 +11,14 @@ import { lockHandlers } from '../../handlers/locks/index.js'
 import { openPool } from '../../src/database/pool.js'
 import { createDataSource, handler, migrate } from '../../src/index.js'
 import { startPostgres } from '../../src/local/postgres.js'
+import { which } from '../../src/local/programs.js'
+import { itMigratesOnce, migrating, toCents, usePrices } from '../database/app-migrations.js'
 import { errorOf } from '../handlers/support.js'
 import { listen } from '../outbox/support.js'
 import { servers } from '../support/servers.js'
 import { useSite } from '../support/site.js'
 import { until } from '../support/until.js'
+import { systemPrograms } from './support.js'
 
 const GRANTS = `
   CREATE ROLE limited LOGIN PASSWORD 'limited';
@@ -24,8 +27,9 @@ const GRANTS = `
   GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA reprise_data, public TO limited;
   GRANT USAGE ON ALL SEQUENCES IN SCHEMA reprise_data TO limited`
 
-/** Starts the `pgbouncer` on the PATH in transaction mode, and returns the limited role's URL through it. */
-async function startPgBouncer(site) {
+/** Starts PgBouncer in transaction mode, and returns the limited role's URL through it. */
+async function startPgBouncer(site, settings = 'default_pool_size = 4') {
+  const bin = await systemPrograms({ apt: 'pgbouncer', brew: 'pgbouncer' }, (each) => which('pgbouncer', [each]))
   const { hostname, port, pathname } = new URL(site.databaseUrl)
   const listenPort = await getPort()
   const folder = mkdtempSync(join(tmpdir(), 'reprise-pgbouncer-'))
@@ -34,10 +38,10 @@ async function startPgBouncer(site) {
   writeFileSync(join(folder, 'users.txt'), '"limited" "limited"\n')
   const config = `[databases]\napp = host=${hostname} port=${port} dbname=${pathname.slice(1)}\n[pgbouncer]
 listen_addr = 127.0.0.1\nlisten_port = ${listenPort}\nunix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users.txt
-pool_mode = transaction\ndefault_pool_size = 4\n`
+pool_mode = transaction\n${settings}\n`
   writeFileSync(join(folder, 'pgbouncer.ini'), config)
   const asUser = process.getuid!() === 0 ? ['--user', 'nobody'] : []
-  const child = spawn('pgbouncer', [...asUser, 'pgbouncer.ini'], { cwd: folder })
+  const child = spawn(join(bin, 'pgbouncer'), [...asUser, 'pgbouncer.ini'], { cwd: folder })
   await once(child, 'spawn')
   site.defer(() => child.kill('SIGKILL'))
   let log = ''
@@ -46,12 +50,35 @@ pool_mode = transaction\ndefault_pool_size = 4\n`
   return `postgres://limited:limited@127.0.0.1:${listenPort}/app`
 }
 
-describe('through PgBouncer in transaction mode, as a role that cannot create tables', () => {
-  // A role belongs to the whole server, so this takes one of its own.
-  let postgres, url
+/** A role belongs to the whole server, so these tests take one of their own. */
+function useOwnPostgres() {
+  let postgres
   before(async () => (postgres = await startPostgres()))
   const site = useSite(() => ({ ...servers(), databaseUrl: postgres.url }))
   after(() => postgres.close())
+  return site
+}
+
+describe("an app's migrations through PgBouncer in transaction mode, with two server connections", () => {
+  const site = useOwnPostgres()
+  const { price } = usePrices(site)
+  let url
+  before(async () => {
+    await site.sql(`CREATE ROLE limited LOGIN SUPERUSER PASSWORD 'limited'`)
+    url = await startPgBouncer(site, 'default_pool_size = 2\nidle_transaction_timeout = 1')
+  })
+
+  itMigratesOnce(site, price, () => url)
+
+  it("keeps the lock beyond PgBouncer's limit on idle transactions", async () => {
+    await migrating(site, { url, migrations: [toCents((runner) => runner.query('SELECT pg_sleep(2.5)'))] }).initialize()
+    expect(await price()).to.equal(2000)
+  })
+})
+
+describe('through PgBouncer in transaction mode, as a role that cannot create tables', () => {
+  const site = useOwnPostgres()
+  let url
 
   before(async () => {
     await (await createDataSource({ ...schema, url: site.databaseUrl, migrationsRun: true }).initialize()).destroy()

@@ -1,13 +1,15 @@
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, mkdtempSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
+import { installFromSystem } from '../../src/local/install.js'
+import { findPrograms, type Programs } from '../../src/local/programs.js'
 import { until } from '../support/until.js'
 
-export const checkout = fileURLToPath(new URL('../..', import.meta.url))
+const checkout = fileURLToPath(new URL('../..', import.meta.url))
 const root = mkdtempSync(join(tmpdir(), 'reprise-package-'))
 process.on('exit', () => rmSync(root, { recursive: true, force: true }))
 
@@ -32,15 +34,37 @@ export async function run(cwd, [program, ...args]: string[], env = {}) {
 export const install = (cwd, ...packages) =>
   run(cwd, ['npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...packages])
 
+/** A new repository whose one commit is the working tree, with what is not yet committed. */
+export async function copyOfTree() {
+  const folder = newFolder()
+  const listed = await run(checkout, ['git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'])
+  for (const path of listed.split('\0')) {
+    if (path && existsSync(join(checkout, path))) cpSync(join(checkout, path), join(folder, path))
+  }
+  const git = ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false']
+  for (const args of [['init'], ['add', '.'], ['commit', '-qm', 'Copy']]) await run(folder, [...git, ...args])
+  return folder
+}
+
 let packing
-/** The path of what `npm pack` makes of the last commit. */
+/** The path of what `npm pack` makes of the working tree. */
 export const tarball = (): Promise<string> => (packing ??= pack())
 
 async function pack() {
-  const clone = newFolder()
-  await run(clone, ['git', 'clone', '--quiet', checkout, '.'])
-  await install(clone, '--ignore-scripts')
-  return join(clone, (await run(clone, ['npm', 'pack', '--silent'])).trim())
+  const copy = await copyOfTree()
+  symlinkSync(join(checkout, 'node_modules'), join(copy, 'node_modules'))
+  return join(copy, (await run(copy, ['npm', 'pack', '--silent'])).trim())
+}
+
+/** The folder of a system package's programs. The package is installed if they are missing. */
+export async function systemPrograms(packages: { apt: string; brew: string }, isIn: (bin: string) => unknown) {
+  const programs: Programs = {
+    name: packages.apt,
+    packages: { ...packages, conda: '' },
+    systemFolders: () => [...process.env.PATH!.split(delimiter), '/usr/sbin'],
+    findIn: (bin) => (isIn(bin) ? { bin } : undefined),
+  }
+  return (findPrograms(programs) ?? (await installFromSystem(programs, console.error))).bin
 }
 
 export const REPRISE = 'node_modules/.bin/reprise'
