@@ -44,6 +44,8 @@ export class Connection {
   #lost = false
   #released = false
   #pending = 0
+  /** The error of a statement that failed on the client. Older versions of pg never answer another one after that. */
+  #clientError: Error | undefined
   #tail: Promise<unknown> = Promise.resolve()
   readonly #socket: Socket
   readonly #pipelined: boolean
@@ -167,6 +169,7 @@ export class Connection {
         resolve(result!)
       }
       if (this.#released) return answer(new Error('The transaction is over'))
+      if (this.#clientError) return answer(this.#clientError)
       this.usedAt = performance.now()
       // Statements of one tick leave in one write.
       if (!this.#socket.writableCorked) {
@@ -186,8 +189,8 @@ export class Connection {
   #note(error: Error, { name, text }: pg.QueryConfig): Error {
     if (!sqlState(error)) {
       this.doomed ??= error
-      // pg now takes the statement for prepared, and the server does not.
-      this.spoiled ||= name !== undefined
+      this.#clientError ??= error
+      this.spoiled = true
       return error
     }
     this.aborted ??= error

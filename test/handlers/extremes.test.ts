@@ -54,6 +54,20 @@ describe('handlers and requests at the extremes', () => {
     })
   }
 
+  it('does not hang until its timeout after a value that cannot be sent', async () => {
+    let timedOut
+    const careless = handler({
+      timeoutMs: 5000,
+      async run(_, { db, signal }) {
+        await Promise.allSettled([db.query('SELECT $1::json', [{ credit: 1n }]), db.query('SELECT 1')])
+        timedOut = signal.aborted
+      },
+    })
+    await site.serve({ handlers: { careless } })
+    expect((await alice.json('careless')).status).to.equal(500)
+    expect(timedOut).to.equal(false)
+  })
+
   it('survives a connection that fails just as the pool hands it over', async () => {
     const { dataSource } = await site.serve({ handlers: { note } })
     let failures = 0
