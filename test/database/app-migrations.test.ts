@@ -91,11 +91,12 @@ describe("an app's own migrations", () => {
       })
     }
 
-    it("makes the app's reply table from there, and prints no script that would lack its migrations", async () => {
+    it("makes the app's reply table from there, and refuses flags that do not fit the app", async () => {
       writeFileSync(app, `export const handlers = {}, replyTable = 'answers'`)
       expect((await site.cli(['migrate', '--app', app])).code).to.equal(0)
       expect(await site.sql('TABLE reprise_data.answers')).to.eql([])
       expect((await site.cli(['migrate', '--app', app, '--sql'])).stderr).to.include('cannot be used with')
+      expect((await site.cli(['migrate', '--app', app, '--reply-table', 'other'])).stderr).to.include('has no effect')
     })
   })
 })
