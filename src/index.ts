@@ -1,5 +1,3 @@
-export { entities } from '../entities/index.js'
-export { migrations } from '../entities/migrations/index.js'
 export type {
   Context,
   PublishOptions,
@@ -14,6 +12,7 @@ export { handler } from './chain/handler.js'
 export type { FailureHook, Handler, HandlerOptions, Handlers, PurgeTask, Step } from './chain/handler.js'
 export { checkOptions } from './check-options.js'
 export { createDataSource, migrate } from './database/data-source.js'
+export { entities, migrations } from './database/schema.js'
 export { arrayOf, isoTime, milliseconds, type Parameter, type Sql } from './database/sql.js'
 export type { App } from './engine/app.js'
 export type { Answered, ParkCause, WorkerEvents } from './engine/events.js'

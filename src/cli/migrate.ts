@@ -31,7 +31,7 @@ async function migrateApp(file: string, flags: SettingFlags): Promise<string[]> 
   app.dataSource.setOptions({ migrationsRun: false, synchronize: false, dropSchema: false })
   const dataSource = await initialize(app.dataSource)
   const own = await runMigrationsOnce(dataSource)
-  const applied = [...own.map(({ name }) => name), ...(await migrate(dataSource, app))]
+  const applied = [...own.map(({ name }) => name), ...(await migrate(dataSource, { replyTable: app.replyTable }))]
   await dataSource.destroy()
   return applied
 }

@@ -19,7 +19,7 @@ export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise
   const app = await loadApp(flags.app)
   refuseUnusedFlags(flags, app)
   const { dataSource, logger = createLogger() } = app
-  const applied = flags.migrate === false ? [] : await migrate(dataSource, app)
+  const applied = flags.migrate === false ? [] : await migrate(dataSource, { replyTable: app.replyTable })
   if (applied.length > 0) logger.info({ migrations: applied.length }, 'Migrated')
   guardAgainstFreezing(setting('freezeLimit'))
   const worker = await serve({ ...app, logger })

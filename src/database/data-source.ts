@@ -1,6 +1,8 @@
 import pg from 'pg'
 import { DataSource, type DataSourceOptions } from 'typeorm'
 import type { ReplyTableOptions } from '../../entities/reply-table.js'
+import { checkOptions } from '../check-options.js'
+import { APP_OPTIONS } from '../engine/app.js'
 import { requiredSetting, setting } from '../settings.js'
 import { explainConnectError } from './connect-error.js'
 import { applyMigrations } from './migrate.js'
@@ -58,6 +60,7 @@ export async function initialize(dataSource: DataSource): Promise<DataSource> {
 
 /** Creates or upgrades Reprise's own tables, and no others. Safe from many workers at once. Returns what it applied. */
 export async function migrate(dataSource: DataSource, options?: ReplyTableOptions): Promise<string[]> {
+  checkOptions('migrate()', options, APP_OPTIONS)
   await initialize(dataSource)
   return applyMigrations(sqlOf(dataSource), options)
 }

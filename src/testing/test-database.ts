@@ -50,6 +50,6 @@ export async function openTestDatabase(
   const hasOwnMigrations = dataSource.migrations.some(({ name }) => !name?.startsWith('Reprise'))
   if (like.synchronize || !hasOwnMigrations) await dataSource.synchronize()
   if (hasOwnMigrations && (like.migrationsRun || !like.synchronize)) await dataSource.runMigrations()
-  await migrate(dataSource, options)
+  await migrate(dataSource, { replyTable: options.replyTable })
   return dataSource
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'chai'
 import { forceUnlock, listLocks, lockHandlers, takeLock } from '../../handlers/locks/index.js'
 import { requireTicket, ticketHandlers } from '../../handlers/tickets/index.js'
-import { Failure, handler, Refusal } from '../../src/index.js'
+import { Failure, handler, migrate, migrations, Refusal } from '../../src/index.js'
 import { errorOf } from '../handlers/support.js'
 import { gate, note, useLedger, write } from '../support/ledger.js'
 import { TcpProxy } from '../support/proxy.js'
@@ -69,6 +69,8 @@ describe('a mistake does not pass in silence', () => {
       [() => handler(any({ run() {}, rights: [undefined] })), 'rights must be'],
       [() => handler(any({ run() {}, steps: [undefined] })), 'steps must be'],
       [() => new Refusal('no', 'No', any({ statusCode: 404 })), 'no option "statusCode"'],
+      [() => migrate(any({}), any({ replyTabel: 'a' })), 'no option "replyTabel"'],
+      [() => migrations(any({ table: 'a' })), 'no option "table"'],
       [() => lockHandlers(any({ timezone: 'Europe/Prague' })), 'no option "timezone"'],
       [() => ticketHandlers(any({ remember: 3 })), 'no option "remember"'],
       [() => requireTicket('a', any({ scope: 'b' })), 'no option "scope"'],
