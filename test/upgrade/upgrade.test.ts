@@ -66,7 +66,10 @@ for (const version of readdirSync(SAMPLES)) {
     const newRuns = () => runs.filter((id) => !DUE.includes(id))
     const untilReceived = async (expected) => {
       await until(() => messages.length >= expected.length)
-      expect(messages.map(describeMessage)).to.have.deep.members(expected)
+      // The relay adds the header `sent-at`, which a sample's release may not have known.
+      const timeless = ({ headers: { 'sent-at': _, ...headers }, ...message }) => ({ ...message, headers })
+      expect(messages.map(describeMessage).map(timeless)).to.have.deep.members(expected.map(timeless))
+      for (const { properties } of messages) expect(properties.headers['sent-at']).to.equal(properties.timestamp)
     }
     const expectReply = async (correlationId, body) => {
       const reply = await until(() => replies.find(({ properties }) => properties.correlationId === correlationId))
