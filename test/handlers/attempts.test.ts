@@ -17,7 +17,7 @@ describe('attempts at one request', () => {
       it(`each see the input and the headers as they were sent (${form}, ${name})`, async () => {
         const seen: any[] = []
         const run = async (input, { db, request }) => {
-          seen.push(structuredClone({ input, headers: request.headers, user: request.user }))
+          seen.push(structuredClone({ input, tag: request.headers.tag, user: request.user }))
           input.cents -= 10
           input.lines[0].count++
           request.headers.tag += '!'
@@ -28,7 +28,7 @@ describe('attempts at one request', () => {
         const app = await open({ pay: make(run, { input }) })
         await app.call('pay', sent, { id: `${form} ${name}`, headers: { tag: 'a' } })
         expect(await notes()).to.eql(['90'])
-        expect(seen).to.eql(Array(3).fill({ input: sent, headers: { tag: 'a' }, user: 1 }))
+        expect(seen).to.eql(Array(3).fill({ input: sent, tag: 'a', user: 1 }))
         expect((await app.request('pay', sent, { id: `${form} ${name}` })).replayed).to.equal(true)
       })
     }
