@@ -13,7 +13,8 @@ const { startServers } = await import('../dist/src/local/servers.js')
 
 const args = process.argv.slice(2)
 const namesTests = args.some((arg) => /\.test\.ts$|(^|\/)(test|examples)(\/|$)/.test(arg))
-if (!namesTests) args.push('test/**/*.test.ts', 'examples/**/*.test.ts')
+// The tests spend much of their time waiting, and each has a database and queues of its own.
+if (!namesTests) args.push('--parallel', '--jobs=3', 'test/**/*.test.ts', 'examples/**/*.test.ts')
 
 const servers = await startServers({ impersonate: true, logins: LOGINS }).catch((error) => {
   console.error(error.name === 'SetupError' ? error.message : error)
