@@ -67,7 +67,7 @@ for (const version of readdirSync(SAMPLES)) {
     const untilReceived = async (expected) => {
       await until(() => messages.length >= expected.length)
       // The relay adds the header `sent-at`, which a sample's release may not have known.
-      const timeless = ({ headers: { 'sent-at': _, ...headers }, ...message }) => ({ ...message, headers })
+      const timeless = (message) => ({ ...message, headers: { ...message.headers, 'sent-at': null } })
       expect(messages.map(describeMessage).map(timeless)).to.have.deep.members(expected.map(timeless))
       for (const { properties } of messages) expect(properties.headers['sent-at']).to.equal(properties.timestamp)
     }
