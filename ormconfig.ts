@@ -1,9 +1,8 @@
 // For TypeORM's own CLI: npx tsx node_modules/typeorm/cli.js -d ormconfig.ts migration:show
-import { entities } from './entities/index.js'
-import { migrations } from './entities/migrations/index.js'
-import { createDataSource } from './src/database/data-source.js'
+import { createDataSource } from './src/postgres/data-source.js'
 import { findDevServers } from './src/local/dev-state.js'
-import { setting } from './src/settings.js'
+import { setting } from './src/core/settings.js'
+import { entities, migrations } from './src/store/schema.js'
 
 export default createDataSource({
   url: setting('databaseUrl') ?? findDevServers()?.databaseUrl,

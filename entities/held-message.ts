@@ -1,4 +1,5 @@
 import { EntitySchema } from 'typeorm'
+import { OUTBOX_COLUMNS, PARKED_COLUMNS, WAITING_COLUMNS } from './columns.js'
 import { table } from './table.js'
 
 /** What every message in a table has. */
@@ -9,16 +10,28 @@ interface HeldRow {
   body: Buffer
 }
 
-const held = {
-  id: { type: 'bigint', primary: true, generated: 'increment' },
-  properties: { type: 'text' },
-  body: { type: 'bytea' },
-} as const
-
 /** A row of `reprise_data.waiting`. */
 export interface WaitingRow extends HeldRow {
   queue: string
+  /** Empty until a worker has read the request. */
+  operation: string
+  /** When it may be claimed; under a lease, when that runs out. `null` while it waits behind its ordering key. */
+  runAt: Date | null
+  /** The same for a row that no worker newer than 0.1.0 has touched. Otherwise infinity. */
   dueAt: Date
+  orderingKey: string | null
+  oneWay: boolean
+  /** It is here only because its operation is busy. */
+  overflow: boolean
+  /** Whether the app's code has begun on it under this lease. `null` unless it was in a worker that may have crashed. */
+  started: boolean | null
+  /** Equal for copies of one request. */
+  digest: string | null
+  /** Where its newest copies want the reply, each as JSON. */
+  replyAddresses: string[] | null
+  deferredAt: Date
+  failingSince: Date | null
+  lastError: string | null
   pausedOperation: string | null
   /** The worker that has taken it up. */
   leasedBy: string | null
@@ -26,18 +39,10 @@ export interface WaitingRow extends HeldRow {
   crashes: number
 }
 
-/** Requests that wait for a retry, or for the end of a pause. For reading. */
+/** Deferred requests: taken from the broker, and not yet finished. For reading. */
 export const WaitingEntity = new EntitySchema<WaitingRow>({
   ...table('RepriseWaiting', 'waiting'),
-  columns: {
-    ...held,
-    queue: { type: 'text' },
-    dueAt: { name: 'due_at', type: 'timestamptz' },
-    pausedOperation: { name: 'paused_operation', type: 'text', nullable: true },
-    leasedBy: { name: 'leased_by', type: 'uuid', nullable: true },
-    attempts: { type: 'integer' },
-    crashes: { type: 'integer' },
-  },
+  columns: WAITING_COLUMNS,
 })
 
 /** A row of `reprise_data.outbox`. */
@@ -53,23 +58,14 @@ export interface OutboxRow extends HeldRow {
   /** The login under which it is relayed, once that is settled. */
   login: string | null
   sentAt: Date | null
+  /** Why the broker did not take it. */
+  lastError: string | null
 }
 
 /** The messages that handlers published. For reading. */
 export const OutboxEntity = new EntitySchema<OutboxRow>({
   ...table('RepriseOutbox', 'outbox'),
-  columns: {
-    ...held,
-    messageId: { name: 'message_id', type: 'text' },
-    operation: { type: 'text' },
-    exchange: { type: 'text' },
-    routingKey: { name: 'routing_key', type: 'text' },
-    createdAt: { name: 'created_at', type: 'timestamptz' },
-    dueAt: { name: 'due_at', type: 'timestamptz' },
-    attempts: { type: 'integer' },
-    login: { type: 'text', nullable: true },
-    sentAt: { name: 'sent_at', type: 'timestamptz', nullable: true },
-  },
+  columns: OUTBOX_COLUMNS,
 })
 
 /** A row of `reprise_data.parked`. */
@@ -87,23 +83,13 @@ export interface ParkedRow extends HeldRow {
   /** Keeps one delivery from being parked twice. */
   digest: string | null
   parkedAt: Date
+  /** The ordering key that it holds, and its place among that key's requests in `waiting`. */
+  orderingKey: string | null
+  position: string | null
 }
 
 /** Requests and outbox messages that await an operator. For reading; `reprise parked` changes them. */
 export const ParkedEntity = new EntitySchema<ParkedRow>({
   ...table('RepriseParked', 'parked'),
-  columns: {
-    ...held,
-    kind: { type: 'text' },
-    cause: { type: 'text' },
-    detail: { type: 'text' },
-    operation: { type: 'text', nullable: true },
-    requestId: { name: 'request_id', type: 'text', nullable: true },
-    login: { type: 'text', nullable: true },
-    onBehalfOf: { name: 'on_behalf_of', type: 'bigint', nullable: true },
-    exchange: { type: 'text', nullable: true },
-    queue: { type: 'text' },
-    digest: { type: 'text', nullable: true },
-    parkedAt: { name: 'parked_at', type: 'timestamptz' },
-  },
+  columns: PARKED_COLUMNS,
 })

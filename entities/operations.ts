@@ -1,4 +1,5 @@
 import { EntitySchema } from 'typeorm'
+import { PAUSE_COLUMNS } from './columns.js'
 import { table } from './table.js'
 
 /** A row of `reprise_data.paused`. */
@@ -10,10 +11,7 @@ export interface PauseRow {
 /** An operation is paused for as long as it has a row here. */
 export const PauseEntity = new EntitySchema<PauseRow>({
   ...table('ReprisePause', 'paused'),
-  columns: {
-    operation: { type: 'text', primary: true },
-    pausedAt: { name: 'paused_at', type: 'timestamptz', default: () => 'now()' },
-  },
+  columns: PAUSE_COLUMNS,
 })
 
 /** A row of `reprise_data.worker_samples`. */

@@ -1,5 +1,5 @@
 import { EntitySchema } from 'typeorm'
-import { replyTableName, type ReplyTableOptions } from './reply-table.js'
+import { REPLY_COLUMNS } from './columns.js'
 import { table } from './table.js'
 
 /** A row of the reply table. */
@@ -19,18 +19,8 @@ export interface ReplyRow {
 }
 
 /** Stored replies, for reading. Deleting a row lets its request run again. */
-export const replyEntity = (options?: ReplyTableOptions): EntitySchema<ReplyRow> =>
+export const replyEntity = (name: string): EntitySchema<ReplyRow> =>
   new EntitySchema<ReplyRow>({
-    ...table('RepriseReply', replyTableName(options)),
-    columns: {
-      requestId: { name: 'request_id', type: 'text', primary: true },
-      operation: { type: 'text', primary: true },
-      sender: { type: 'bigint', primary: true },
-      userId: { name: 'user_id', type: 'bigint', primary: true },
-      status: { type: 'smallint' },
-      processedAt: { name: 'processed_at', type: 'timestamptz' },
-      fingerprint: { type: 'text' },
-      headers: { type: 'text', nullable: true },
-      body: { type: 'text', nullable: true },
-    },
+    ...table('RepriseReply', name),
+    columns: REPLY_COLUMNS,
   })

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ConfirmChannel, ConsumeMessage } from 'amqplib'
-import { queueOptions } from '../../src/worker/declare.js'
+import { queueOptions } from '../../src/amqp/declare.js'
 import { now } from '../programs/expose.js'
 import type { Stage } from '../stage.js'
 import type { Request } from '../workloads/workload.js'

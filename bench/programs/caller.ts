@@ -49,9 +49,9 @@ async function bare(queue: string): Promise<Caller> {
 
 export const commands = expose({
   /** Calls until it has made `count` calls or the time is up. */
-  async run(job: { bare: boolean; queue: string; inFlight: number; count?: number; seconds?: number }) {
-    const { queue, inFlight, count = Infinity, seconds = Infinity } = job
-    const caller = await (job.bare ? bare(queue) : client(queue))
+  async run(load: { bare: boolean; queue: string; inFlight: number; count?: number; seconds?: number }) {
+    const { queue, inFlight, count = Infinity, seconds = Infinity } = load
+    const caller = await (load.bare ? bare(queue) : client(queue))
     const started = now()
     let sent = 0
     const keepCalling = async (): Promise<void> => {

@@ -45,14 +45,14 @@ async function runNode(entrant: Entrant, args: string[]): Promise<{ ms: number; 
 }
 
 /** Rounds of a calling process, with Reprise's client or with bare amqplib, against one worker. */
-async function calling(entrant: Entrant, job: { inFlight: number; count?: number; seconds?: number }): Promise<Round> {
+async function calling(entrant: Entrant, load: { inFlight: number; count?: number; seconds?: number }): Promise<Round> {
   const caller = await entrant.spawn<typeof commands>('caller')
   const bare = entrant.contender.label === BARE
   return async () => {
     await entrant.empty()
     return entrant.serving(async () => {
       const before = await caller.call('usage')
-      const { count, ms } = await caller.call('run', { ...job, bare, queue: entrant.queues.requests })
+      const { count, ms } = await caller.call('run', { ...load, bare, queue: entrant.queues.requests })
       const { cpuUs, peakMb } = await caller.call('usage')
       return { value: (count * 1000) / ms, requests: count, callerUs: (cpuUs - before.cpuUs) / count, peakMb }
     })

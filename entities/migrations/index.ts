@@ -1,5 +1,5 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm'
-import { replyTableName, type ReplyTableOptions } from '../reply-table.js'
+import { deferrals } from './deferrals.js'
 import { heldMessages } from './held-messages.js'
 import { locks } from './locks.js'
 import { downScript, type Migration, upScript } from './migration.js'
@@ -9,18 +9,19 @@ import { users } from './users.js'
 import { workers } from './workers.js'
 
 /** Every migration, in order. */
-export const allMigrations = (options?: ReplyTableOptions): Migration[] => [
+export const allMigrations = (replyTable: string): Migration[] => [
   users,
-  replies(replyTableName(options)),
+  replies(replyTable),
   heldMessages,
   locks,
   tickets,
   workers,
+  deferrals,
 ]
 
 /** Reprise's migrations as TypeORM classes, to add to the `migrations` of an app's own DataSource. */
-export const migrations = (options?: ReplyTableOptions): (new () => MigrationInterface)[] =>
-  allMigrations(options).map(
+export const migrations = (replyTable: string): (new () => MigrationInterface)[] =>
+  allMigrations(replyTable).map(
     (migration) =>
       class implements MigrationInterface {
         readonly name = migration.name

@@ -1,7 +1,5 @@
-import type { Sql, TransactionSql } from '../../src/index.js'
-import { arrayOf } from '../../src/index.js'
+import { arrayOf, type Sql, sweep, type TransactionSql } from '../../src/index.js'
 import { asJson, fromEpoch, readJson, toEpoch } from '../common/sql.js'
-import { sweep } from '../common/sweep.js'
 import type { LockKey } from './key.js'
 import type { Lock, LockCommand } from './rules.js'
 
@@ -99,4 +97,7 @@ export function recordForced(sql: TransactionSql, forced: readonly { command: Lo
 }
 
 /** Deletes the rows of locks that were freed, or expired, over a minute ago. */
-export const purgeLocks = sweep('reprise_data.locks', `expires_at < statement_timestamp() - interval '1 minute'`)
+export const purgeLocks = sweep({
+  table: 'reprise_data.locks',
+  where: `expires_at < statement_timestamp() - interval '1 minute'`,
+})

@@ -1,6 +1,5 @@
-import type { PurgeTask } from '../../src/index.js'
+import { type PurgeTask, sweep } from '../../src/index.js'
 import { asJson, readJson } from '../common/sql.js'
-import { sweep } from '../common/sweep.js'
 import { changeSlots } from './slots.js'
 
 const expiredStatement = `
@@ -13,7 +12,7 @@ const expiredStatement = `
   shrunk AS (${changeSlots('SELECT *, false, 0, -1 FROM gone')})
   SELECT ${asJson('count(*)')} FROM gone`
 
-const purgeEmptySlots = sweep('reprise_data.ticket_slots', 'size = 0')
+const purgeEmptySlots = sweep({ table: 'reprise_data.ticket_slots', where: 'size = 0' })
 
 /** Deletes unspent tickets a day after they expired, and then slots that are empty. */
 export const purgeTickets: PurgeTask = async (sql, limit) => {

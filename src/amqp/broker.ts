@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs'
 import { unescape } from 'node:querystring'
 import type { ConnectionOptions } from 'node:tls'
 import { type ChannelModel, connect, credentials } from 'amqplib'
-import { type Demands, isText } from '../check-options.js'
-import { requiredSetting, setting } from '../settings.js'
-import { describeError, SetupError, withoutSecrets } from '../setup-error.js'
-import { within } from '../within.js'
+import { type Demands, isText } from '../core/check-options.js'
+import { requiredSetting, setting } from '../core/settings.js'
+import { describeError, SetupError, withoutSecrets } from '../core/setup-error.js'
+import { unlessLate } from '../core/timeout.js'
 import { explainWrongLogin, NAME_THE_LOGIN } from './login.js'
 import { probePublish } from './probe.js'
 import { coalesceWrites, hangUp } from './socket.js'
@@ -78,7 +78,7 @@ export class Broker {
   /** On a connection of its own, because an alarm blocks one that has published. */
   async #verifyLogin(name: string): Promise<void> {
     const connection = await this.#open(name)
-    const objection = await within(LOGIN_CHECK_MS, probePublish(connection, this.login))
+    const objection = await unlessLate(LOGIN_CHECK_MS, probePublish(connection, this.login))
     await hangUp(connection)
     const mismatch = objection && explainWrongLogin(objection.text)
     if (mismatch) throw new LoginRefused(mismatch)

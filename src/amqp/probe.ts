@@ -1,7 +1,7 @@
 // AMQP cannot be asked about a queue or a permission. It can only refuse an attempt, and say why.
 import { randomUUID } from 'node:crypto'
 import type { ChannelModel, ConfirmChannel } from 'amqplib'
-import { describeError } from '../setup-error.js'
+import { describeError } from '../core/setup-error.js'
 
 export const ACCESS_REFUSED = 403
 export const NOT_FOUND = 404

@@ -1,7 +1,7 @@
-// The only place that reaches below amqplib's API, for two things that it does not offer.
+// Reaches below amqplib's API for what it does not offer: joining writes, dropping the socket and pausing reads.
 import type { Socket } from 'node:net'
 import type { ChannelModel } from 'amqplib'
-import { within } from '../within.js'
+import { unlessLate } from '../core/timeout.js'
 
 const CLOSE_TIMEOUT_MS = 1000
 
@@ -33,7 +33,7 @@ export function destroySocket(connection: ChannelModel): void {
 
 /** Closes the connection politely, or else drops it. It never hangs or throws. */
 export async function hangUp(connection: ChannelModel): Promise<void> {
-  await within(CLOSE_TIMEOUT_MS, connection.close())
+  await unlessLate(CLOSE_TIMEOUT_MS, connection.close())
   destroySocket(connection)
 }
 

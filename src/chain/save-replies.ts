@@ -1,67 +1,62 @@
-import { arrayOf, DURABLY, isoTime } from '../database/sql.js'
-import { sqlState } from '../database/sql-errors.js'
-import { type Group, MOST_REPLY_BYTES } from '../engine/group.js'
-import type { Runtime } from '../engine/runtime.js'
-import { storeMessages } from '../outbox/message.js'
-import { beginAgain, RESTORE_ROLE } from './begin.js'
-import type { Run } from './run.js'
+import { begin, RESTORE_ROLE, setUp } from '../postgres/begin.js'
+import { sqlState } from '../postgres/sql-errors.js'
+import { addMessages } from '../store/outbox.js'
+import type { NewReply } from '../store/replies.js'
+import type { Attempt } from './attempt.js'
+import { type Group, MOST_REPLY_BYTES } from './group.js'
+import { AlreadyStored } from './plan.js'
 
-/** Another worker has committed one of the group's requests. That is nobody's failure. */
-export class AlreadyStored extends Error {}
-
-/** A plain INSERT, so that of two runs of one request only one can commit. */
-export const saveSql = (table: string): string => `
-  WITH saved AS (
-    INSERT INTO ${table} (request_id, operation, sender, user_id, status, fingerprint, headers, body, processed_at)
-    SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::bigint[]),
-      unnest($5::smallint[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), statement_timestamp()
-  )
-  SELECT ${isoTime('statement_timestamp()')} WHERE ${DURABLY}`
+const UNIQUE_VIOLATION = '23505'
 
 /** The one order in which all workers save, so that two groups with several requests in common do not deadlock. */
-const byKey = (a: Run, b: Run): number => (a.job.key! < b.job.key! ? -1 : 1)
+const byKey = (a: Attempt, b: Attempt): number => (a.request.replyKey! < b.request.replyKey! ? -1 : 1)
 
 const bytesOf = (items: readonly { body: string | Buffer | undefined }[]): number =>
   items.reduce((bytes, { body }) => bytes + (body?.length ?? 0), 0)
 
+const rowOf = ({ request, failure, headers, body }: Attempt): NewReply => ({
+  key: request.info,
+  status: failure?.status ?? 200,
+  fingerprint: request.fingerprint,
+  headers,
+  body: body!,
+})
+
 /**
- * Stores the replies and the outbox, commits, and begins the group's next transaction if it has one, all in one round
- * trip. Returns when the replies were stored, if any were.
+ * Stores the outbox and the replies, commits, and begins the group's next transaction if it has one, all in one round
+ * trip. Returns the `processedAt` of the new replies, if it has stored any.
  */
-export async function saveAndCommit(group: Group, runtime: Runtime): Promise<string | undefined> {
-  const { connection, runs, operation } = group
+export async function saveAndCommit(group: Group): Promise<string | undefined> {
+  const { connection, attempts, plan, runtime } = group
   if (connection.doomed) throw connection.doomed
-  const messages = runs.flatMap((run) => run.messages ?? [])
-  if (runs.length > 1 && bytesOf(runs) + bytesOf(messages) > MOST_REPLY_BYTES) {
+  const messages = attempts.flatMap((attempt) => attempt.messages ?? [])
+  if (attempts.length > 1 && bytesOf(attempts) + bytesOf(messages) > MOST_REPLY_BYTES) {
     throw new RangeError('The replies are too large for one group')
   }
+  const replies = attempts
+    .filter(({ body, request }) => body !== undefined && request.replyKey !== undefined)
+    .sort(byKey)
   group.enter('commit')
-  if (group.restoresRole) connection.later(RESTORE_ROLE)
-  if (messages.length > 0) storeMessages(connection, operation!.name, messages)
-  const replies = runs.filter((run) => run.body !== undefined && run.job.key !== undefined).sort(byKey)
-  const saving =
-    replies.length > 0
-      ? connection.rows<[string]>(runtime.statements.save, [
-          arrayOf(replies, (run) => run.job.request.id!),
-          arrayOf(replies, (run) => run.job.request.operation),
-          arrayOf(replies, (run) => run.job.request.sender),
-          arrayOf(replies, (run) => run.job.request.user),
-          arrayOf(replies, (run) => run.failure?.status ?? 200),
-          arrayOf(replies, (run) => run.job.fingerprint),
-          arrayOf(replies, (run) => (run.headers ? JSON.stringify(run.headers) : null)),
-          arrayOf(replies, (run) => run.body!),
-        ])
-      : undefined
+  if (plan.restoresRole) connection.later(RESTORE_ROLE)
   // Without replies nothing was written, and a rollback does not wait for the disk.
-  const end = saving ? 'COMMIT' : 'ROLLBACK'
-  connection.committing = saving !== undefined
-  const next = group.reserveNext() ? `; ${beginAgain(group, runtime)}` : ''
-  const [saved, answer] = await Promise.allSettled([saving, connection.query({ text: end + next })])
-  if (saved.status === 'rejected') throw sqlState(saved.reason) === '23505' ? new AlreadyStored() : saved.reason
-  if (answer.status === 'rejected') throw answer.reason
-  const results = [answer.value].flat()
+  const end = replies.length > 0 ? 'COMMIT' : 'ROLLBACK'
+  connection.committing = end === 'COMMIT'
+  const next = group.reserveNext()
+    ? `; ${begin(plan.operation, runtime.database.dataSource)}; ${setUp(plan, group.xid !== '')}`
+    : ''
+  const [added, saved, ended] = await Promise.allSettled([
+    messages.length > 0 ? addMessages(connection, plan.operation!.name, messages) : undefined,
+    replies.length > 0 ? runtime.saveReplies(connection, replies.map(rowOf)) : undefined,
+    connection.query({ text: end + next }),
+  ])
+  if (added.status === 'rejected') throw added.reason
+  if (saved.status === 'rejected')
+    throw sqlState(saved.reason) === UNIQUE_VIOLATION ? new AlreadyStored() : saved.reason
+  if (ended.status === 'rejected') throw ended.reason
+  const results = [ended.value].flat()
   if (results[0]!.command !== end) throw connection.doomed ?? new Error('PostgreSQL rolled the transaction back')
   if (next) group.xid = (results.at(-1)!.rows[0] as { xid: string }).xid
   connection.committing = false
-  return saved.value?.[0]![0]
+  if (added.value) runtime.events.emit('outboxFilled', added.value)
+  return saved.value
 }

@@ -1,6 +1,6 @@
-import type { Context } from './context.js'
-import type { Step } from './handler.js'
-import type { Scope } from './scope.js'
+import type { Context } from '../core/context.js'
+import type { Step } from '../core/handler.js'
+import type { Scope } from '../postgres/scope.js'
 
 /**
  * Runs `handle` inside the steps, the first outermost. When `next` fails, the request does: a step may throw another

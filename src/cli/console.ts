@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import * as locks from '../../handlers/locks/admin.js'
 import { type ConsoleOptions, type RunningConsole, startConsole } from '../console/index.js'
-import { whole } from '../settings.js'
+import { whole } from '../core/settings.js'
 import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
 import { stopSignal } from './stop-signal.js'

@@ -1,6 +1,6 @@
 import { styleText } from 'node:util'
 import type { Command } from 'commander'
-import { diagnose, type Finding } from '../operations/doctor/index.js'
+import { diagnose, type Finding } from '../admin/doctor/index.js'
 import { withSettings } from './setting-flags.js'
 import { printable, printJson } from './table.js'
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
-import { describeError } from '../setup-error.js'
+import { describeError } from '../core/setup-error.js'
 
 /** A parser for a flag or an argument. Commander then names the one that is wrong, before the parser's own words. */
 export const flag =

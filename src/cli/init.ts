@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, dirname, join, resolve } from 'node:path'
 import type { Command } from 'commander'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import { APP_FILES, type Manifest, projectFiles } from './init-files.js'
 
 /** `reprise init` */

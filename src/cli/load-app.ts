@@ -2,9 +2,9 @@ import { existsSync, realpathSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { checkOptions } from '../check-options.js'
-import { createDataSource } from '../database/data-source.js'
-import { describeError, SetupError } from '../setup-error.js'
+import { checkOptions } from '../core/check-options.js'
+import { createDataSource } from '../postgres/data-source.js'
+import { describeError, SetupError } from '../core/setup-error.js'
 import { SERVE_OPTIONS, type ServeOptions } from '../worker/options.js'
 
 type Options = Partial<ServeOptions>

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { listLocks, type LockFilter } from '../../handlers/locks/admin.js'
-import { whole } from '../settings.js'
+import { whole } from '../core/settings.js'
 import { flag } from './flag.js'
 import { withSettings } from './setting-flags.js'
 import { printTable } from './table.js'

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
 import { Command } from 'commander'
-import { describeError } from '../setup-error.js'
+import { describeError } from '../core/setup-error.js'
 import { explainDecoratorError } from './explain-decorators.js'
 import { refuseRepeatedFlags } from './flag.js'
 

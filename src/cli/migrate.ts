@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { applyMigrations, migrationScript } from '../database/migrate.js'
+import { applyMigrations, migrationScript } from '../store/migrations.js'
 import { withSettings } from './setting-flags.js'
 import { refuseUnusedFlags, type SettingFlags } from './unused-flags.js'
 import { withDatabase } from './with-database.js'
@@ -22,8 +22,9 @@ export function define(command: Command): void {
 
 /** Runs the app's migrations and then Reprise's, as a worker does. Returns their names. */
 async function migrateApp(file: string, flags: SettingFlags): Promise<string[]> {
-  const { initialize, migrate } = await import('../database/data-source.js')
-  const { runMigrationsOnce } = await import('../database/migration-lock.js')
+  const { initialize } = await import('../postgres/data-source.js')
+  const { migrate } = await import('../store/schema.js')
+  const { runMigrationsOnce } = await import('../postgres/migration-lock.js')
   const { loadApp } = await import('./load-app.js')
   const app = await loadApp(file)
   refuseUnusedFlags(flags, app)

@@ -1,14 +1,14 @@
 import type { Command } from 'commander'
-import { replyTableSql } from '../../entities/reply-table.js'
+import { replyTableSql } from '../core/reply-table.js'
 import { lockHandlers } from '../../handlers/locks/index.js'
 import { ticketHandlers } from '../../handlers/tickets/index.js'
 import { Broker } from '../amqp/broker.js'
 import { connect } from '../client/index.js'
-import { initialize } from '../database/data-source.js'
-import { type Sql, sqlOf } from '../database/sql.js'
-import { Desk } from '../desk/desk.js'
-import { createLogger } from '../logger.js'
-import { headerNames } from '../protocol/headers.js'
+import { initialize } from '../postgres/data-source.js'
+import { type Sql, sqlOf } from '../postgres/sql.js'
+import { RequestProcessor } from '../engine/request-processor.js'
+import { createLogger } from '../core/logger.js'
+import { headerNames } from '../core/headers.js'
 import { countAnswered } from '../replay/answered.js'
 import { byBroker } from '../replay/by-broker.js'
 import { check, type Checked } from '../replay/check.js'
@@ -18,8 +18,8 @@ import { retryingRefused, type Runner } from '../replay/runner.js'
 import { Schedule } from '../replay/schedule.js'
 import { restoreSenders } from '../replay/senders.js'
 import { Spool } from '../replay/spool.js'
-import { setting, settings } from '../settings.js'
-import { describeError, SetupError } from '../setup-error.js'
+import { setting, settings } from '../core/settings.js'
+import { describeError, SetupError } from '../core/setup-error.js'
 import type { ServeOptions as App } from '../worker/options.js'
 import { loadApp } from './load-app.js'
 import { checkJournalFlags, checkReplayFlags, type ReplayFlags, withReplayFlags } from './replay-flags.js'
@@ -126,13 +126,13 @@ async function runByBroker(batch: Batch): Promise<void> {
 async function runDirect(batch: Batch, app: App): Promise<void> {
   const login = loginOf(batch)
   // Standard output is for the results alone.
-  const desk = await Desk.open({ ...app, logger: createLogger(process.stderr) })
+  const processor = await RequestProcessor.open({ ...app, logger: createLogger(process.stderr) })
   try {
     const { dataSource } = app
     if (batch.journal) await restoreSenders((work) => dataSource.transaction((db) => work(sqlOf(db))), batch.senders)
-    await run(batch, () => direct(desk, app, sqlOf(dataSource), login))
+    await run(batch, () => direct(processor, app, sqlOf(dataSource), login))
   } finally {
-    await desk.close()
+    await processor.close()
   }
 }
 

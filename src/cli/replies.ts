@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { lookUp, type LookUp, NOTHING_KNOWN } from '../operations/look-up.js'
-import { SetupError } from '../setup-error.js'
+import { lookUp, type LookUp, NOTHING_KNOWN } from '../admin/look-up.js'
+import { SetupError } from '../core/setup-error.js'
 import { withSettings } from './setting-flags.js'
 import { printable, printableLines, printJson, printRecord } from './table.js'
 import { asOption, type Naming, userNamed } from './user-name.js'
@@ -22,8 +22,8 @@ function print({ replies, parked, waiting }: LookUp): void {
     console.log(`Parked. See "reprise parked show ${record.id}".`)
     printRecord(record)
   }
-  for (const record of waiting) {
-    console.log(record.pausedOperation === null ? 'Waiting for its next attempt.' : 'Waiting for "reprise resume".')
+  for (const { why, ...record } of waiting) {
+    console.log(printable(why))
     printRecord(record)
   }
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { listPaused, resume } from '../operations/pause.js'
+import { listPaused, resume } from '../store/paused.js'
 import { withSettings } from './setting-flags.js'
 import { printable } from './table.js'
 import { withDatabase } from './with-database.js'

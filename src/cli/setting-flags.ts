@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { findDevServers } from '../local/dev-state.js'
-import { flagOf, setting, type SettingName, settings } from '../settings.js'
-import { SetupError } from '../setup-error.js'
+import { flagOf, setting, type SettingName, settings } from '../core/settings.js'
+import { SetupError } from '../core/setup-error.js'
 
 /**
  * Gives a command a flag for each of these settings. Before its action, the flags go into the environment, where

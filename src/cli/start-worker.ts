@@ -1,7 +1,7 @@
-import { migrate } from '../database/data-source.js'
-import { createLogger } from '../logger.js'
-import { setting } from '../settings.js'
-import { within } from '../within.js'
+import { migrate } from '../store/schema.js'
+import { createLogger } from '../core/logger.js'
+import { setting } from '../core/settings.js'
+import { unlessLate } from '../core/timeout.js'
 import { guardAgainstFreezing } from '../worker/freeze-guard.js'
 import { serve } from '../worker/serve.js'
 import { loadApp } from './load-app.js'
@@ -28,7 +28,7 @@ export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise
       logger.info({}, 'Stopping once the started requests are finished')
       await worker.stop()
       // The pool waits for its connections, and one to a server that is gone may never close.
-      await within(1000, dataSource.destroy())
+      await unlessLate(1000, dataSource.destroy())
       logger.info({}, 'Stopped')
     },
   }

@@ -1,8 +1,8 @@
 // A variable may be meant for another command, but a flag that has no effect is a mistake.
 import { isDeepStrictEqual } from 'node:util'
 import { Broker } from '../amqp/broker.js'
-import { flagOf, setting, type SettingName, settings } from '../settings.js'
-import { SetupError } from '../setup-error.js'
+import { flagOf, setting, type SettingName, settings } from '../core/settings.js'
+import { SetupError } from '../core/setup-error.js'
 import type { ServeOptions } from '../worker/options.js'
 
 /** The flags of settings, as they were typed. */

@@ -1,9 +1,10 @@
 import { Option } from 'commander'
-import { MOST_USER } from '../client/options.js'
-import type { Sql } from '../database/sql.js'
-import { findLogin, type UserName } from '../operations/users.js'
-import { whole } from '../settings.js'
-import { SetupError } from '../setup-error.js'
+import { MOST_USER } from '../core/users.js'
+import type { Sql } from '../postgres/sql.js'
+import type { UserName } from '../admin/users.js'
+import { findLogin } from '../store/logins.js'
+import { whole } from '../core/settings.js'
+import { SetupError } from '../core/setup-error.js'
 
 export interface Naming {
   as?: 'login' | 'number'

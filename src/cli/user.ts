@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
-import { addUser, grant, listUsers, revoke } from '../operations/users.js'
-import { whole } from '../settings.js'
+import { addUser, grant, listUsers, revoke } from '../admin/users.js'
+import { whole } from '../core/settings.js'
 import { flag } from './flag.js'
 import { databaseCommand } from './setting-flags.js'
 import { printable, printTable } from './table.js'

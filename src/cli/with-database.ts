@@ -1,6 +1,6 @@
-import { codeOf } from '../database/connect-error.js'
-import { openPool, type SqlPool } from '../database/pool.js'
-import { describeError, SetupError } from '../setup-error.js'
+import { codeOf } from '../postgres/connect-error.js'
+import { openPool, type SqlPool } from '../postgres/pool.js'
+import { describeError, SetupError } from '../core/setup-error.js'
 
 const MIGRATE = 'Run "reprise migrate", or check DATABASE_URL and REPRISE_REPLY_TABLE.'
 const REMEDIES: Record<string, string> = {

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { Command } from 'commander'
-import { type SettingName, settings } from '../settings.js'
+import { type SettingName, settings } from '../core/settings.js'
 import { withSettings } from './setting-flags.js'
 import type { WorkerFlags } from './start-worker.js'
 import { stopSignal } from './stop-signal.js'

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { SpanKind } from '@opentelemetry/api'
 import { Broker } from '../amqp/broker.js'
-import type { Handlers } from '../chain/handler.js'
-import { checkOptions } from '../check-options.js'
-import { type HeaderNames, headerNames, typedHeaders } from '../protocol/headers.js'
-import { setting } from '../settings.js'
-import { endSpan, injectTrace, messagingAttributes, tracer, tracingEnabled } from '../tracing.js'
+import type { Handlers } from '../core/handler.js'
+import { checkOptions } from '../core/check-options.js'
+import { type HeaderNames, headerNames, typedHeaders } from '../core/headers.js'
+import { setting } from '../core/settings.js'
+import { endSpan, injectTrace, messagingAttributes, tracer, tracingEnabled } from '../core/tracing.js'
 import { Call } from './call.js'
 import { type CallError, errorOf } from './errors.js'
 import { checkOwnHeaders, requestHeaders } from './headers.js'
@@ -14,7 +14,7 @@ import type { Reply } from './reply.js'
 import { checkRequest, jsonRequest, type RawRequest, xmlRequest } from './request.js'
 import { Resender } from './resender.js'
 import type { InputOf, OutputOf } from './types.js'
-import { REPLY_TO } from './wire.js'
+import { REPLY_TO } from './transport.js'
 import { type HeldLock, type LockOptions, withLock } from './with-lock.js'
 
 /** A caller that resends by itself, under one id, until it has an answer or its deadline passes. */
@@ -42,7 +42,7 @@ export class Client<H extends Handlers = Handlers> {
   /** @see connect */
   static async connect<H extends Handlers>(options: ClientOptions): Promise<Client<H>> {
     const client = new Client<H>(options)
-    await client.#resender.wire.open()
+    await client.#resender.transport.open()
     return client
   }
 

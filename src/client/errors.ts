@@ -59,9 +59,9 @@ export function errorOf(reply: Reply, firstSentAt: Date | undefined): CallError 
   if (reply.status === 410) return new ReplyExpiredError(code, message, details)
   if (reply.outcome === 'refused') return new RefusedError(code, message, details)
   if (reply.outcome === 'rejected') return new RejectedError(code, message, details)
-  const doubt =
+  const advice =
     reply.status < 500 ? ' Another copy has had no answer, and may yet run: resend it under the same id.' : ''
-  return new OutcomeUnknownError(code, message + doubt, details)
+  return new OutcomeUnknownError(code, message + advice, details)
 }
 
 // An operation may word its own failures, so the body can be anything.

@@ -1,5 +1,5 @@
-import { type HeaderNames, MOST_HEADER_DEPTH } from '../protocol/headers.js'
-import { checkHeaders } from '../protocol/sendable.js'
+import { type HeaderNames, MOST_HEADER_DEPTH } from '../core/headers.js'
+import { checkHeaders } from '../core/sendable.js'
 
 /** The options of a request that travel as headers. */
 export interface HeaderOptions {

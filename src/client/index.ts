@@ -1,4 +1,4 @@
-export { SetupError } from '../setup-error.js'
+export { SetupError } from '../core/setup-error.js'
 export { type Client, connect } from './client.js'
 export { CallError, OutcomeUnknownError, RefusedError, RejectedError, ReplyExpiredError } from './errors.js'
 export type { CallOptions, ClientOptions } from './options.js'

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { headerText } from '../protocol/headers.js'
+import { headerText } from '../core/headers.js'
 import { errorOf } from './errors.js'
 import type { CallOptions } from './options.js'
 import type { Reply } from './reply.js'

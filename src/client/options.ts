@@ -1,20 +1,15 @@
 import { inspect, types } from 'node:util'
 import { BROKER_OPTIONS, type BrokerOptions } from '../amqp/broker.js'
-import { type Demand, type Demands, wholeNumber } from '../check-options.js'
-import type { HeaderNames } from '../protocol/headers.js'
+import { type Demand, type Demands, isString } from '../core/check-options.js'
+import type { HeaderNames } from '../core/headers.js'
+import { isUser } from '../core/users.js'
 import { isTable } from './headers.js'
 import { isShortText } from './request.js'
 
-/** Workers read up to 15 digits of a user's number. */
-export const MOST_USER = 10 ** 15 - 1
-
-export const isUser: Demand = ["a user's number", wholeNumber(0, MOST_USER)[1]]
 export const isSignal: Demand = [
   'an AbortSignal',
   (value) => typeof Reflect.get(Object(value), 'aborted') === 'boolean',
 ]
-/** Unlike `isText`, it takes empty text. */
-export const isString: Demand = ['text', (value) => typeof value === 'string' && value.isWellFormed()]
 
 /** What `connect` takes. */
 export interface ClientOptions extends BrokerOptions {

@@ -1,5 +1,5 @@
 import { codecFor } from '../codecs/index.js'
-import { type HeaderNames, headerText } from '../protocol/headers.js'
+import { type HeaderNames, headerText } from '../core/headers.js'
 
 /**
  * What a reply says about its request.

@@ -1,6 +1,6 @@
-import { checkOptions, type Demand, type OptionNames } from '../check-options.js'
+import { checkOptions, type Demand, type OptionNames } from '../core/check-options.js'
 import { json, xml } from '../codecs/index.js'
-import { isMangled, SHORT_STRING_BYTES } from '../protocol/message.js'
+import { isMangled, SHORT_STRING_BYTES } from '../core/message.js'
 
 /** A request's body, encoded. */
 export interface RawRequest {

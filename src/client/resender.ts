@@ -2,22 +2,22 @@ import type { Message } from 'amqplib'
 import type { Broker } from '../amqp/broker.js'
 import { explainWrongLogin } from '../amqp/login.js'
 import { ACCESS_REFUSED } from '../amqp/probe.js'
-import { backoff } from '../backoff.js'
-import type { HeaderNames } from '../protocol/headers.js'
-import { describeError } from '../setup-error.js'
+import { backoff } from '../core/backoff.js'
+import type { HeaderNames } from '../core/headers.js'
+import { describeError } from '../core/setup-error.js'
 import { AbortWatch } from './abort-watch.js'
 import type { Call } from './call.js'
 import { OutcomeUnknownError, RejectedError } from './errors.js'
 import { Reply } from './reply.js'
 import { Silence } from './silence.js'
-import { Wire, type WireListener } from './wire.js'
+import { ClientTransport, type TransportListener } from './transport.js'
 
 // Node keeps a list of timers per duration, so fewer distinct durations are cheaper.
 const TIMER_GRAIN_MS = 20
 
 /** Sees each call through to its reply, confirm or deadline. A call has one timer, for whichever comes next. */
-export class Resender implements WireListener {
-  readonly wire: Wire
+export class Resender implements TransportListener {
+  readonly transport: ClientTransport
   readonly #silence: Silence
   readonly #calls = new Map<number, Call>()
   readonly #unsent = new Set<Call>()
@@ -31,7 +31,7 @@ export class Resender implements WireListener {
     private readonly names: HeaderNames,
     resendAfterMs: number,
   ) {
-    this.wire = new Wire(broker, queue, this)
+    this.transport = new ClientTransport(broker, queue, this)
     this.#silence = new Silence(resendAfterMs)
   }
 
@@ -51,7 +51,7 @@ export class Resender implements WireListener {
   close(): Promise<void> {
     this.#closed = true
     for (const call of this.#calls.values()) this.#giveUp(call, 'closed', 'was open when the client closed')
-    return this.wire.close()
+    return this.transport.close()
   }
 
   reply({ properties, content }: Message): void {
@@ -119,16 +119,16 @@ export class Resender implements WireListener {
 
   writable(): void {
     for (const call of this.#unsent) {
-      if (!this.wire.writable) return
+      if (!this.transport.writable) return
       this.#unsent.delete(call)
       this.#publish(call)
     }
   }
 
   #send(call: Call): void {
-    if (this.wire.writable && this.#unsent.size === 0) return this.#publish(call)
+    if (this.transport.writable && this.#unsent.size === 0) return this.#publish(call)
     this.#unsent.add(call)
-    this.#wake(call, this.#silence.patience(call.silences))
+    this.#wake(call, this.#silence.resendDelayMs(call.silences))
   }
 
   #publish(call: Call): void {
@@ -139,10 +139,10 @@ export class Resender implements WireListener {
     properties.correlationId = `${call.serial}.${position}`
     call.copies++
     call.unanswered++
-    this.#wake(call, this.#silence.patience(call.silences))
+    this.#wake(call, this.#silence.resendDelayMs(call.silences))
     try {
       const confirmed = properties.replyTo ? undefined : (error: unknown) => this.#confirmed(call, error)
-      this.wire.publish(call.content, properties, confirmed)
+      this.transport.publish(call.content, properties, confirmed)
     } catch (error) {
       this.#reject(call, 'bad-request', `The request's properties do not fit in a message: ${describeError(error)}`)
     }
@@ -169,16 +169,16 @@ export class Resender implements WireListener {
   readonly #due = (call: Call): void => {
     if (call.reply && call.reply.status !== 503) return this.#end(call).resolve(call.reply)
     if (performance.now() >= call.deadline) {
-      const cause = this.wire.obstacle ?? (call.reply && new Error(`the last reply was ${call.reply.body}`))
+      const cause = this.transport.obstacle ?? (call.reply && new Error(`the last reply was ${call.reply.body}`))
       return this.#giveUp(call, 'timeout', `to "${this.queue}" timed out`, cause)
     }
     if (call.unanswered === 0) return this.#send(call)
     // A live connection always ends in a confirm, so silence is no reason to repeat a one-way request.
-    if (call.properties.replyTo && this.wire.writable && this.#silence.allowsResend(call.position)) {
+    if (call.properties.replyTo && this.transport.writable && this.#silence.allowsResend(call.position)) {
       call.silences++
       return this.#send(call)
     }
-    this.#wake(call, this.#silence.patience(call.silences))
+    this.#wake(call, this.#silence.resendDelayMs(call.silences))
   }
 
   // Calls are told apart by serial, not by id: one id may be in flight for several operations or users.

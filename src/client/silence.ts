@@ -1,4 +1,4 @@
-import { backoff } from '../backoff.js'
+import { backoff } from '../core/backoff.js'
 
 const MOST_DOUBLINGS = 16
 
@@ -18,7 +18,7 @@ export class Silence {
   constructor(private readonly resendAfterMs: number) {}
 
   /** How long to wait for a reply after this many resends. */
-  patience(resends: number): number {
+  resendDelayMs(resends: number): number {
     return backoff(resends + 1, this.resendAfterMs, this.resendAfterMs * MOST_DOUBLINGS)
   }
 
@@ -34,7 +34,7 @@ export class Silence {
     if (position < this.#answeredUpTo) return true
     const now = performance.now()
     if (now < this.#quietUntil) return false
-    this.#quietUntil = now + this.patience(++this.#probes) / 2
+    this.#quietUntil = now + this.resendDelayMs(++this.#probes) / 2
     return true
   }
 }

@@ -1,4 +1,4 @@
-import type { Handlers } from '../chain/handler.js'
+import type { Handlers } from '../core/handler.js'
 
 type Types<H extends Handlers, Operation extends keyof H> = NonNullable<H[Operation]['types']>
 

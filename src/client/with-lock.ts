@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { backoff } from '../backoff.js'
-import { checkOptions, type Demand, type Demands } from '../check-options.js'
-import { describeError } from '../setup-error.js'
+import { backoff } from '../core/backoff.js'
+import { checkOptions, type Demand, type Demands } from '../core/check-options.js'
+import { describeError } from '../core/setup-error.js'
 import { OutcomeUnknownError } from './errors.js'
 import { Lease, type Requester } from './lease.js'
-import { isSignal, isString, isUser } from './options.js'
+import { isString } from '../core/check-options.js'
+import { isUser } from '../core/users.js'
+import { isSignal } from './options.js'
 
 /** What `withLock` takes. */
 export interface LockOptions {

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { Failure } from '../chain/failure.js'
+import type { Failure } from '../core/failure.js'
+import type { ReplyFormat } from '../core/request.js'
 
 /** A request's body, read. */
 export interface Decoded {
@@ -20,10 +21,8 @@ export interface Decoded {
 export type Validated<T> = StandardSchemaV1.Result<T> | Promise<StandardSchemaV1.Result<T>>
 
 /** One format of request and reply bodies. */
-export interface Codec {
+export interface Codec extends ReplyFormat {
   readonly format: 'xml' | 'json'
-  /** The `contentType` of replies. */
-  readonly contentType: string
   /**
    * @param contentType The message's own, for its `charset`.
    * @throws Failure 400 that names the cause and the place, or 413 past `maxDepth` levels of nesting.
@@ -36,10 +35,6 @@ export interface Codec {
   validate<T>(value: unknown, schema: StandardSchemaV1<unknown, T>): Validated<T>
   /** The body of a request. @throws TypeError for a value that the format cannot carry whole. */
   encodeRequest(operation: string, input: unknown): string
-  /** The body of a reply. @throws TypeError for a value that the format cannot carry whole. */
-  encodeReply(operation: string, value: unknown): string
-  /** The general error body. It never throws, whatever the text. */
-  encodeError(code: string, message: string): string
   /** A reply's fields, as a caller sees them. The general error body gives `{ error: { code, message } }`. */
   decodeReply(body: Buffer | string): unknown
 }

@@ -1,4 +1,4 @@
-import { calendarDate } from '../calendar-dates.js'
+import { calendarDate } from '../core/calendar-dates.js'
 import { setField } from './fields.js'
 
 /** What both formats can write. */

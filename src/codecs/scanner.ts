@@ -1,4 +1,4 @@
-import { badRequest, tooLarge, type Failure } from '../chain/failure.js'
+import { badRequest, tooLarge, type Failure } from '../core/failure.js'
 import { characterAt, isSpace } from './text.js'
 
 /** A position in a body, and the failures that name it. Each format's check extends it. */

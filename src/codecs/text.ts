@@ -2,7 +2,7 @@ import { isAscii } from 'node:buffer'
 // Node 20's own TextDecoder reads windows-1252 as Latin-1, which turns "€" and "š" into control characters.
 import { getBOMEncoding, labelToName, TextDecoder } from '@exodus/bytes/encoding.js'
 import { getEncoding } from 'encoding-sniffer/sniffer'
-import { badRequest, type Failure } from '../chain/failure.js'
+import { badRequest, type Failure } from '../core/failure.js'
 
 const decoders = new Map<string, InstanceType<typeof TextDecoder>>()
 const charsetParameter = /;\s*charset\s*=\s*"?([^\s";]+)/i

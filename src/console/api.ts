@@ -1,14 +1,15 @@
 import { userInfo } from 'node:os'
 import { z } from 'zod'
-import type { Sql } from '../database/sql.js'
-import type { ParkCause } from '../engine/events.js'
+import type { Sql } from '../postgres/sql.js'
+import type { ParkCause } from '../core/events.js'
 import { readActivity } from '../monitoring/activity.js'
-import { COUNT_LIMIT, readBacklog } from '../operations/backlog.js'
-import { lookUp, NOTHING_KNOWN } from '../operations/look-up.js'
-import { PARK_CAUSES } from '../operations/park-causes.js'
-import { discardParked, listParked, redriveParked } from '../operations/parked.js'
-import { listPaused, pause, resume } from '../operations/pause.js'
-import { previewParked } from '../operations/preview.js'
+import { COUNT_LIMIT } from '../store/select.js'
+import { readBacklog } from '../admin/backlog.js'
+import { lookUp, NOTHING_KNOWN } from '../admin/look-up.js'
+import { PARK_CAUSES } from '../core/park-causes.js'
+import { discardParked, listParked, redriveParked } from '../admin/parked.js'
+import { listPaused, pause, resume } from '../store/paused.js'
+import { previewParked } from '../admin/preview.js'
 
 /** The lock handlers' tools. They are passed in, because the library does not depend on its bundled handlers. */
 export interface LockTools {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { requireMigrated } from '../database/migrate.js'
-import { openPool } from '../database/pool.js'
-import { listen } from '../listen.js'
-import { requiredSetting } from '../settings.js'
-import { withoutSecrets } from '../setup-error.js'
-import { within } from '../within.js'
+import { requireMigrated } from '../store/migrations.js'
+import { openPool } from '../postgres/pool.js'
+import { listen } from '../core/listen.js'
+import { requiredSetting } from '../core/settings.js'
+import { withoutSecrets } from '../core/setup-error.js'
+import { unlessLate } from '../core/timeout.js'
 import { createCalls, type LockTools } from './api.js'
 import { createConsoleServer } from './server.js'
 
@@ -38,7 +38,7 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
       url: `http://${HOST}:${listening.port}/?token=${token}`,
       async stop() {
         await listening.stop()
-        await within(STOP_WAIT_MS, pool.close())
+        await unlessLate(STOP_WAIT_MS, pool.close())
       },
     }
   } catch (error) {

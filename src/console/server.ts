@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http'
 import { json } from 'node:stream/consumers'
 import pg from 'pg'
 import { z } from 'zod'
-import { describeError } from '../setup-error.js'
+import { describeError } from '../core/setup-error.js'
 import type { Call } from './api.js'
 import { type Content, loadAssets } from './assets.js'
 

@@ -1,150 +1,131 @@
-import type { Job } from './job.js'
-import { Lane } from './lane.js'
-import type { Operation } from './operation.js'
+import type { Sharing } from '../chain/plan.js'
+import type { Operation } from '../core/operation.js'
+import type { Entry } from './entry.js'
+import { ReadyQueue } from './ready-queue.js'
 
-const SET_SIZE = 256
-/** Below the 64 subtransactions that PostgreSQL keeps in shared memory, with room for the handlers' own. */
-const SHARED_SIZE = 48
-/** Requests with transactions of their own share only the resend check, and a connection. */
-const OWN_SIZE = 16
-const GROUP_WIDTH = 4
-const PATIENT_MS = 1000
-const HASTY_MS = 100
-const SPLIT_MS = 25
+/** How long a statement may wait for a lock: if its group may wait, if not, and if a set is being split to find why. */
+const LOCK_TIMEOUT_MS = { long: 1000, short: 100, least: 25 }
 
-/** A group's leave to take a connection. */
-export interface Turn {
-  readonly jobs: Job[]
-  readonly lane: Lane
-  /** How long its statements may wait for a lock. */
+/** A group that the scheduler has chosen to run next, with its lock timeout. */
+export interface ScheduledGroup {
+  readonly entries: Entry[]
+  readonly queue: ReadyQueue
   readonly lockTimeoutMs: number
-  readonly patient: boolean
-  slow: boolean
+  readonly mayWaitForLocks: boolean
+  /** It counts against its queue's width, until it turns slow or ends. */
+  active: boolean
 }
 
 /**
- * Decides which jobs run together, and when.
+ * Shares the connections among the entries that are ready to run.
  *
- * The unsettled jobs of an ordering key form a list. Only its first is in a lane; the others join that one's group
- * or wait until they are first. At most half the connections wait patiently for locks. A job that has timed out on
- * one moves to a lane of its own, where it takes turns on that half, so that the rest stay free for other work.
+ * - The operations take turns, and each stays within its `concurrency`.
+ * - Where several are served, the last free connection goes only to one that has none.
+ * - At most half the connections wait long for locks. An entry that has timed out on one moves to a queue of its own,
+ *   and takes turns on that half, so that the rest stay free for other work.
  */
 export class Scheduler {
-  readonly #lanes = new Map<Operation | undefined, Lane>()
-  readonly #contended = new Lane(1, Infinity)
-  readonly #alone = new Lane(1, 1)
+  readonly #queues = new Map<Operation | undefined, [usual: ReadyQueue, contended: ReadyQueue]>()
   /** In the order in which they get their next turn. */
-  readonly #rota: Lane[] = []
-  readonly #lastOfKey = new Map<string, Job>()
-  readonly #mostPatient: number
+  readonly #roundRobin: ReadyQueue[] = []
+  readonly #runningOf = new Map<Operation | undefined, number>()
   #running = 0
-  #patient = 0
-  #exclusive = false
+  #waitingForLocks = 0
+  #activeContended = 0
 
-  constructor(private readonly slots: number) {
-    this.#mostPatient = Math.max(1, Math.floor(slots / 2))
-  }
+  /** @param slots How many groups may run at once. It changes if the server limits our connections. */
+  constructor(
+    private readonly slots: () => number,
+    private readonly servesSeveral: boolean,
+  ) {}
 
   /** Whether a connection is free, with nothing here to use it for. */
-  get hungry(): boolean {
-    return this.#running < this.slots && !this.#rota.some((lane) => lane.hasWork)
+  get hasIdleCapacity(): boolean {
+    return this.#running < this.slots() && !this.#roundRobin.some((queue) => queue.hasWork)
   }
 
-  /** Puts a new job behind the others of its ordering key. A copy only keeps its place there, until it is put back. */
-  add(job: Job, state: 'waiting' | 'copy' = 'waiting'): void {
-    job.state = state
-    if (job.orderingKey !== undefined) {
-      job.before = this.#lastOfKey.get(job.orderingKey)
-      if (job.before) job.before.after = job
-      this.#lastOfKey.set(job.orderingKey, job)
-    }
-    if (!job.before && state === 'waiting') this.#laneOf(job).ready.push(job)
-  }
-
-  /** Takes jobs back from a group, ahead of those that have not run yet. */
-  putBack(jobs: readonly Job[]): void {
-    for (const job of jobs.toReversed()) {
-      job.state = 'waiting'
-      if (job.before) continue
-      const lane = this.#laneOf(job)
-      if (lane === this.#contended) lane.ready.push(job)
-      else lane.ready.unshift(job)
-    }
-  }
-
-  /** Forgets a settled job, which may let the next of its ordering key run. */
-  remove(job: Job): void {
-    const { before, after, orderingKey } = job
-    if (orderingKey === undefined) return
-    job.before = job.after = undefined
-    if (before) before.after = after
-    if (after) {
-      after.before = before
-      if (!before && after.state === 'waiting') this.#laneOf(after).ready.push(after)
-    } else if (before) this.#lastOfKey.set(orderingKey, before)
-    else this.#lastOfKey.delete(orderingKey)
+  /** Takes an entry that is first of its ordering key. @param returned It has been in a group before. */
+  push(entry: Entry, returned: boolean): void {
+    this.#queueOf(entry).push(entry, returned)
   }
 
   /** The next group that may start. */
-  next(): Turn | undefined {
-    const lane = this.#running < this.slots && !this.#exclusive ? this.#nextLane() : undefined
-    if (!lane) return undefined
-    const jobs = lane.take((job) => this.#laneOf(job) === lane)
-    const first = jobs[0]!
-    const asSet = jobs.length > 1 && (first.fault !== undefined || first.operation?.form === 'set')
-    const patient = !asSet && this.#patient < this.#mostPatient
-    let lockTimeoutMs = patient ? PATIENT_MS : asSet && first.limit < Infinity ? SPLIT_MS : HASTY_MS
-    if (lane === this.#contended) {
-      const share = Math.round(PATIENT_MS / (1 + lane.ready.length / this.#mostPatient))
-      lockTimeoutMs = Math.max(SPLIT_MS, patient ? share : 0)
-    }
-    this.#running++
-    lane.brisk++
-    if (patient) this.#patient++
-    this.#exclusive = lane === this.#alone
-    return { jobs, lane, lockTimeoutMs, patient, slow: false }
-  }
-
-  /** A slow group no longer counts against its lane's width. */
-  markSlow(turn: Turn): void {
-    if (!turn.slow) turn.lane.brisk--
-    turn.slow = true
-  }
-
-  finish(turn: Turn): void {
-    this.markSlow(turn)
-    this.#running--
-    if (turn.patient) this.#patient--
-    this.#exclusive = false
-  }
-
-  #nextLane(): Lane | undefined {
-    if (this.#alone.hasWork) return this.#running === 0 ? this.#alone : undefined
-    const index = this.#rota.findIndex((lane) => lane.hasWork && lane.hasRoom)
-    // The patient places may all be held by handlers that are merely slow, so one brief turn is always allowed.
-    // The last connection goes to other work, if there is any.
-    const hasPlace = this.#patient < this.#mostPatient
-    const spare = index < 0 || this.slots - this.#running > 1 || (hasPlace && this.slots > 1)
-    const mayWait = spare && (hasPlace || this.#contended.brisk === 0)
-    if (mayWait && this.#contended.hasWork) return this.#contended
+  next(): ScheduledGroup | undefined {
+    if (this.#running >= this.slots()) return undefined
+    const index = this.#roundRobin.findIndex((queue) => queue.hasWork && this.#mayStart(queue))
     if (index < 0) return undefined
-    this.#rota.push(...this.#rota.splice(index, 1))
-    return this.#rota.at(-1)
+    const [queue] = this.#roundRobin.splice(index, 1) as [ReadyQueue]
+    this.#roundRobin.push(queue)
+    const entries = queue.take(
+      this.slots(),
+      (entry) => !entry.overflows && !entry.mustLeave && this.#queueOf(entry) === queue,
+    )
+    const isSet = entries.length > 1 && (queue.operation?.form ?? 'set') === 'set'
+    const mayWaitForLocks = !isSet && this.#waitingForLocks < this.#mostWaiting
+    const lockTimeoutMs = this.#lockTimeout(queue, mayWaitForLocks, isSet && entries[0]!.history.groupLimit < Infinity)
+    const group = { entries, queue, lockTimeoutMs, mayWaitForLocks, active: true }
+    this.#countActive(queue, 1)
+    this.#countRunning(group, 1)
+    return group
   }
 
-  #laneOf(job: Job): Lane {
-    if (job.contended) return this.#contended
-    if (job.alone && !job.fault) return this.#alone
-    // Jobs with a fault reach no handler, so those of all operations can go together.
-    const operation = job.fault ? undefined : job.operation
-    let lane = this.#lanes.get(operation)
-    if (!lane) {
-      if (operation?.form === 'own') lane = new Lane(OWN_SIZE, this.slots, this.slots, true)
-      else if (operation?.form === 'shared') lane = new Lane(SHARED_SIZE, GROUP_WIDTH, this.slots, true)
-      else lane = new Lane(SET_SIZE, GROUP_WIDTH)
-      this.#lanes.set(operation, lane)
-      this.#rota.push(lane)
+  /** Lets other groups of its queue start beside a slow one. */
+  deactivate(group: ScheduledGroup): void {
+    if (group.active) this.#countActive(group.queue, -1)
+    group.active = false
+  }
+
+  finish(group: ScheduledGroup, sharing?: Sharing): void {
+    this.deactivate(group)
+    this.#countRunning(group, -1)
+    if (sharing) group.queue.adapt(sharing)
+  }
+
+  /** Takes a slot for work that is no request's, if one is free. The returned function frees it. */
+  borrowSlot(): (() => void) | undefined {
+    if (this.#running >= this.slots()) return undefined
+    this.#running++
+    return () => this.#running--
+  }
+
+  get #mostWaiting(): number {
+    return Math.max(1, Math.floor(this.slots() / 2))
+  }
+
+  #mayStart({ operation, contended, wantsAnotherGroup }: ReadyQueue): boolean {
+    if (!wantsAnotherGroup || !operation) return wantsAnotherGroup
+    const running = this.#runningOf.get(operation) ?? 0
+    if (running >= operation.concurrency) return false
+    if (running > 0 && this.servesSeveral && this.slots() - this.#running <= 1) return false
+    // The places for waiting may all be held by handlers that are merely slow, so one brief try is always allowed.
+    return !contended || this.#waitingForLocks < this.#mostWaiting || this.#activeContended === 0
+  }
+
+  /** The more entries take turns at waiting for a lock, the shorter each turn is. */
+  #lockTimeout(queue: ReadyQueue, mayWait: boolean, isSplitting: boolean): number {
+    const { long, short, least } = LOCK_TIMEOUT_MS
+    if (!queue.contended) return mayWait ? long : isSplitting ? least : short
+    return mayWait ? Math.max(least, Math.round(long / (1 + queue.length / this.#mostWaiting))) : least
+  }
+
+  #countActive(queue: ReadyQueue, change: number): void {
+    queue.active += change
+    if (queue.contended) this.#activeContended += change
+  }
+
+  #countRunning({ queue, mayWaitForLocks }: ScheduledGroup, change: number): void {
+    this.#running += change
+    this.#runningOf.set(queue.operation, (this.#runningOf.get(queue.operation) ?? 0) + change)
+    if (mayWaitForLocks) this.#waitingForLocks += change
+  }
+
+  #queueOf(entry: Entry): ReadyQueue {
+    const operation = entry.fault ? undefined : entry.request.operation
+    let queues = this.#queues.get(operation)
+    if (!queues) {
+      this.#queues.set(operation, (queues = [new ReadyQueue(operation), new ReadyQueue(operation, true)]))
+      this.#roundRobin.push(...queues)
     }
-    return lane
+    return queues[entry.history.contended ? 1 : 0]
   }
 }

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
 import { once } from 'node:events'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import { atDeath } from './at-death.js'
 import { markHolder } from './process-lock.js'
 
@@ -58,9 +58,9 @@ export class Daemon {
 
   /** Stops the server in order, or kills it if that takes too long. */
   async stop(): Promise<void> {
-    const impatience = setTimeout(() => void this.kill(), STOP_MS)
+    const deadline = setTimeout(() => void this.kill(), STOP_MS)
     await this.#end(this.spec.stopSignal)
-    clearTimeout(impatience)
+    clearTimeout(deadline)
   }
 
   /** Ends the server at once, for when its data no longer matters. */

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import { holderOf, tryLock } from './process-lock.js'
 
 /** Where the two servers are. */

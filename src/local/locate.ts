@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describeError, SetupError } from '../setup-error.js'
+import { describeError, SetupError } from '../core/setup-error.js'
 import { installFromConda, installFromSystem, type Log } from './install.js'
 import { findPrograms, type Found, type Programs } from './programs.js'
 

@@ -13,7 +13,7 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import { postgresAccount } from './account.js'
 import { atDeath } from './at-death.js'
 import { Daemon, type DaemonSpec } from './daemon.js'

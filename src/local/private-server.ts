@@ -1,4 +1,4 @@
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import type { Daemon } from './daemon.js'
 import type { LocateOptions } from './locate.js'
 import { ServerHome } from './server-home.js'

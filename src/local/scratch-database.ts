@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import pg from 'pg'
-import { describeError, SetupError, withoutSecrets } from '../setup-error.js'
+import { describeError, SetupError, withoutSecrets } from '../core/setup-error.js'
 
 /** An empty database that is meant to be thrown away. */
 export interface ScratchDatabase {

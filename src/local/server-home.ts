@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import getPort from 'get-port'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 import { atDeath } from './at-death.js'
 import { holderOf } from './process-lock.js'
 

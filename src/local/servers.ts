@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { setting } from '../settings.js'
+import { setting } from '../core/settings.js'
 import type { ServerUrls } from './dev-state.js'
 import { locate } from './locate.js'
 import { type Postgres, startPostgres } from './postgres.js'

@@ -1,7 +1,8 @@
 // The reading side of samples.ts: what all workers together have been doing.
-import { milliseconds, type Sql } from '../database/sql.js'
+import type { Sql } from '../postgres/sql.js'
+import { readSamples } from '../store/samples.js'
 import { type Counts, HEARTBEAT_MS, SAMPLE_MS, type WorkerState } from './samples.js'
-import { type Outcome, OUTCOMES } from './tally.js'
+import { type OutcomeLabel, OUTCOMES } from './tally.js'
 
 /** A worker that has not reported for this long counts as gone. */
 const SILENCE_MS = HEARTBEAT_MS + 3 * SAMPLE_MS
@@ -24,7 +25,7 @@ export interface Activity {
   /** The end of each step of the charts, in seconds since 1970. */
   times: number[]
   /** Requests a second in each step. */
-  rates: Record<Outcome, number[]>
+  rates: Record<OutcomeLabel, number[]>
   /** Requests in the queues at each step; `null` where no worker told. */
   queued: (number | null)[]
   /** The workers that are reporting. */
@@ -96,12 +97,7 @@ export function summarize(samples: readonly Sample[], now: number, windowMs: num
 
 /** What all workers did in the last `windowMs`. */
 export async function readActivity(sql: Sql, windowMs = RECENT_MS): Promise<Activity> {
-  const samples = await sql<Sample>(
-    `SELECT (extract(epoch FROM sampled_at) * 1000)::float8 AS at, span_ms AS "spanMs", worker, name, state,
-       depths::json, counts::json
-     FROM reprise_data.worker_samples WHERE sampled_at > now() - ${milliseconds('$1')} ORDER BY sampled_at`,
-    [windowMs + SILENCE_MS],
-  )
+  const samples = await readSamples<Sample>(sql, windowMs + SILENCE_MS)
   const [clock] = await sql<{ now: number }>('SELECT (extract(epoch FROM now()) * 1000)::float8 AS now')
   return summarize(samples, clock!.now, windowMs)
 }

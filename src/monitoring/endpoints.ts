@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage } from 'node:http'
-import { listen, type Listening } from '../listen.js'
-import { describeError } from '../setup-error.js'
+import { listen, type Listening } from '../core/listen.js'
+import { describeError } from '../core/setup-error.js'
 import type { Gauges } from './gauges.js'
 import { METRICS_CONTENT_TYPE, renderMetrics } from './metrics.js'
 import type { Tally } from './tally.js'

@@ -1,8 +1,8 @@
-import type { Sql } from '../database/sql.js'
-import { type Backlog, readBacklog } from '../operations/backlog.js'
-import { within } from '../within.js'
+import type { Sql } from '../postgres/sql.js'
+import { type Backlog, readBacklog } from '../admin/backlog.js'
+import { unlessLate } from '../core/timeout.js'
 
-const PATIENCE_MS = 1000
+const TIMEOUT_MS = 1000
 
 /** What a worker can be asked. */
 export interface Sources {
@@ -24,7 +24,7 @@ export interface Gauges {
 /** Callers share the question that is under way, so that none pile up at a server that does not answer. */
 function shared<T>(ask: () => Promise<T>): () => Promise<T | undefined> {
   let underWay: Promise<T> | undefined
-  return () => within(PATIENCE_MS, (underWay ??= ask().finally(() => (underWay = undefined))))
+  return () => unlessLate(TIMEOUT_MS, (underWay ??= ask().finally(() => (underWay = undefined))))
 }
 
 export function createGauges(sources: Sources): Gauges {

@@ -1,4 +1,5 @@
 import { type Metric, Registry } from 'prom-client'
+import { UNKNOWN_OPERATION } from '../core/operation.js'
 import type { Gauges } from './gauges.js'
 import { type Distribution, OUTCOMES, type Tally } from './tally.js'
 
@@ -51,6 +52,11 @@ export async function renderMetrics(tally: Tally, gauges: Gauges): Promise<strin
     OUTCOMES.map((outcome) => ({ labels: { operation, outcome }, value: outcomes[outcome] })),
   )
   const retries = operations.map(([operation, each]) => ({ labels: { operation }, value: each.retries }))
+  const waiting = (what: 'count' | 'ageSeconds'): Value[] =>
+    (backlog?.waitingGroups ?? []).map((group) => ({
+      labels: { operation: group.operation || UNKNOWN_OPERATION, reason: group.reason },
+      value: group[what],
+    }))
   const { user, system } = process.cpuUsage()
 
   add('counter', 'requests_total', 'Requests answered.', requests)
@@ -63,7 +69,15 @@ export async function renderMetrics(tally: Tally, gauges: Gauges): Promise<strin
   add('gauge', 'ready', '1 while the worker consumes and reaches the database.', plain(Number(gauges.ready())))
   add('gauge', 'queue_depth', 'Requests in the queue that no worker has fetched.', byLabel('queue', depths))
   add('gauge', 'parked', 'Requests and messages that await an operator.', plain(backlog?.parked))
-  add('gauge', 'waiting', 'One-way requests that wait for a retry or a resume.', plain(backlog?.waiting))
+  add('gauge', 'waiting', 'Deferred requests.', plain(backlog?.waiting))
+  add('gauge', 'waiting_requests', 'Deferred requests, by what they wait for.', waiting('count'))
+  add('gauge', 'waiting_age_seconds', 'Since the oldest of those was deferred, or first failed.', waiting('ageSeconds'))
+  add(
+    'gauge',
+    'outbox_failing_targets',
+    'Targets that the broker takes no messages for.',
+    plain(backlog?.failingTargets.length),
+  )
   add('gauge', 'outbox_unsent', 'Outbox messages not yet confirmed.', plain(backlog?.outboxUnsent))
   add('gauge', 'outbox_lag_seconds', 'Age of the oldest unsent outbox message.', plain(backlog?.outboxLagSeconds))
   add('counter', 'process_cpu_seconds_total', 'CPU time of the process.', plain((user + system) / 1e6))

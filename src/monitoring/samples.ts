@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
-import type { Sql } from '../database/sql.js'
-import { errorFields, type Logger } from '../logger.js'
-import { within } from '../within.js'
+import type { Sql } from '../postgres/sql.js'
+import { errorFields, type Logger } from '../core/logger.js'
+import { unlessLate } from '../core/timeout.js'
+import { addSample } from '../store/samples.js'
 import type { Gauges } from './gauges.js'
-import { type Outcome, OUTCOMES, type Tally } from './tally.js'
+import { type OutcomeLabel, OUTCOMES, type Tally } from './tally.js'
 
 /** How often a busy worker reports. */
 export const SAMPLE_MS = 2000
@@ -15,10 +16,7 @@ const STOP_WAIT_MS = 1000
 export type WorkerState = 'ready' | 'not ready' | 'stopped'
 
 /** An operation's requests by outcome, and the sum of their durations. Zeros are left out. */
-export type Counts = Partial<Record<Outcome | 'durationMs', number>>
-
-const INSERT = `
-  INSERT INTO reprise_data.worker_samples (worker, name, state, span_ms, depths, counts) VALUES ($1, $2, $3, $4, $5, $6)`
+export type Counts = Partial<Record<OutcomeLabel | 'durationMs', number>>
 
 function totalsOf(tally: Tally): Map<string, Counts> {
   return new Map(
@@ -33,7 +31,7 @@ function growth(now: Counts, before: Counts = {}): Counts {
 
 /** Writes what this worker has done to the database, where a console finds the samples of all workers. */
 export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Logger): { stop(): Promise<void> } {
-  const identity = [randomUUID(), `${hostname()}:${process.pid}`]
+  const identity = { worker: randomUUID(), name: `${hostname()}:${process.pid}` }
   let written = { totals: new Map<string, Counts>(), text: '', at: -Infinity }
   let spanStart = performance.now()
   let warned = false
@@ -49,7 +47,7 @@ export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Lo
     const text = state + depths + counts
     const idle = text === written.text && grown.every(([, each]) => Object.keys(each).length === 0)
     if (!idle || at - written.at >= HEARTBEAT_MS) {
-      await sql(INSERT, [...identity, state, Math.ceil(at - spanStart), depths, counts])
+      await addSample(sql, { ...identity, state, spanMs: Math.ceil(at - spanStart), depths, counts })
       written = { totals, text, at }
       warned = false
     }
@@ -76,7 +74,7 @@ export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Lo
     async stop() {
       clearInterval(timer)
       const last = Promise.resolve(underWay).then(() => sample(true))
-      await within(STOP_WAIT_MS, last)
+      await unlessLate(STOP_WAIT_MS, last)
     },
   }
 }

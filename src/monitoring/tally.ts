@@ -1,13 +1,11 @@
 // Plain numbers, because these listeners run for every request. Metrics and samples read them when they are due.
-import type { Answered, Events, ParkCause } from '../engine/events.js'
-import { PARK_CAUSES } from '../operations/park-causes.js'
+import type { Answered, Events, ParkCause } from '../core/events.js'
+import { UNKNOWN_OPERATION } from '../core/operation.js'
+import { PARK_CAUSES } from '../core/park-causes.js'
 
 /** How a request ended: 200, a stored reply, 4xx, 500 or 503. */
 export const OUTCOMES = ['ok', 'replayed', 'refused', 'failed', 'unavailable'] as const
-export type Outcome = (typeof OUTCOMES)[number]
-
-/** Stands for every operation that no handler serves, so that callers cannot create label values. */
-const UNKNOWN_OPERATION = '(unknown)'
+export type OutcomeLabel = (typeof OUTCOMES)[number]
 
 const DURATION_BOUNDS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000]
 const GROUP_BOUNDS = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
@@ -31,7 +29,7 @@ export class Distribution {
 
 /** One operation's totals. */
 export class OperationTally {
-  readonly outcomes: Record<Outcome, number> = { ok: 0, replayed: 0, refused: 0, failed: 0, unavailable: 0 }
+  readonly outcomes: Record<OutcomeLabel, number> = { ok: 0, replayed: 0, refused: 0, failed: 0, unavailable: 0 }
   readonly durationsMs = new Distribution(DURATION_BOUNDS_MS)
   readonly groupSizes = new Distribution(GROUP_BOUNDS)
   retries = 0
@@ -58,7 +56,7 @@ export class Tally {
     const unknown = new OperationTally()
     for (const name of operations) this.operations.set(name, new OperationTally())
     this.operations.set(UNKNOWN_OPERATION, unknown)
-    const of = (name = UNKNOWN_OPERATION): OperationTally => this.operations.get(name) ?? unknown
+    const of = (name: string = UNKNOWN_OPERATION): OperationTally => this.operations.get(name) ?? unknown
     events
       .on('answered', (request) => of(request.operation).add(request))
       .on('group', (operation, size) => of(operation).groupSizes.add(size))

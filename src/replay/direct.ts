@@ -1,16 +1,17 @@
-import { replyTableSql } from '../../entities/reply-table.js'
+import { replyTableSql } from '../core/reply-table.js'
 import { requestHeaders } from '../client/headers.js'
 import { Reply } from '../client/reply.js'
-import type { Sql } from '../database/sql.js'
-import type { Desk } from '../desk/desk.js'
-import type { App } from '../engine/app.js'
-import { headerNames } from '../protocol/headers.js'
+import type { Sql } from '../postgres/sql.js'
+import type { RequestProcessor } from '../engine/request-processor.js'
+import type { App } from '../core/app.js'
+import { headerNames } from '../core/headers.js'
+import { saveExpired } from '../store/replies.js'
 import type { Line, Recorded } from './line.js'
 import { type Result, resultOf } from './result.js'
 import type { Runner } from './runner.js'
 
 /** Runs lines through the chain on the database alone: a journal's as their recorded senders, others as `login`. */
-export function direct(desk: Desk, app: App, sql: Sql, login: string | undefined): Runner {
+export function direct(processor: RequestProcessor, app: App, sql: Sql, login: string | undefined): Runner {
   const names = headerNames(app.headerNames)
   const table = replyTableSql(app)
   return async (line) => {
@@ -31,7 +32,10 @@ export function direct(desk: Desk, app: App, sql: Sql, login: string | undefined
       timestamp,
       headers: requestHeaders({ onBehalfOf, ticket, headers }, names),
     }
-    const answer = await desk.handle({ content, properties }, { sender: recorded?.sender, recordedAt: recorded?.time })
+    const { reply: answer } = await processor.answer(
+      { content, properties },
+      { sender: recorded?.sender, recordedAt: recorded?.time },
+    )
     const result = resultOf(new Reply(id, answer.body, answer.contentType, answer.headers, names))
     return { ...result, fatal: answer.status === 503 }
   }
@@ -44,14 +48,9 @@ const seconds = (milliseconds: number): number => Math.floor(milliseconds / 1000
  * the reply table as those of an expired reply.
  */
 async function keepRefusal(sql: Sql, table: string, line: Line, recorded: Recorded): Promise<Result> {
-  const { sender, time, status, fingerprint } = recorded
-  const [committed] = await sql(
-    `WITH kept AS (
-       INSERT INTO ${table} (request_id, operation, sender, user_id, processed_at, status, fingerprint)
-       VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING)
-     SELECT FROM ${table} WHERE request_id = $1 AND operation = $2 AND sender = $3 AND user_id = $4 AND status = 200`,
-    [line.id, line.operation, sender, line.onBehalfOf ?? sender, time, status, fingerprint],
-  )
+  const { sender, status } = recorded
+  const key = { id: line.id, operation: line.operation, sender, user: line.onBehalfOf ?? sender }
+  const committed = await saveExpired(sql, table, key, recorded)
   if (!committed) return { outcome: 'kept-refused' }
   return { outcome: 'rejected', reason: `Its caller was told ${status}, but the database has a success under its id.` }
 }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { getEncoding } from 'encoding-sniffer/sniffer'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 
 /** One line of a text file, without the spaces and line end around it. */
 export interface TextLine {

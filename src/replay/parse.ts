@@ -4,7 +4,7 @@ import { isName, xmlRequest } from '../client/request.js'
 import { codecFor, type Decoded, json } from '../codecs/index.js'
 import { fingerprint } from '../codecs/fingerprint.js'
 import { checkJson, parseQuoting, type Span } from '../codecs/json/check.js'
-import { SetupError } from '../setup-error.js'
+import { SetupError } from '../core/setup-error.js'
 
 const NAME = 'must be text of 1 to 255 bytes, without NUL'
 const USER = "must be a user's number"

@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import { describeError } from '../setup-error.js'
+import { KeyedLists, type Linked } from '../core/keyed-lists.js'
+import { describeError } from '../core/setup-error.js'
 import { type Line, placeOf } from './line.js'
 import { Pace } from './pace.js'
 import { isSuccess, type Result } from './result.js'
@@ -22,10 +23,8 @@ export interface ScheduleOptions {
   signal: AbortSignal
 }
 
-interface Slot {
+interface Slot extends Linked<Slot> {
   readonly line: Line
-  /** The next line of the same key. */
-  next?: Slot
   result?: Result
 }
 
@@ -38,7 +37,7 @@ export class Schedule {
   readonly #pace: Pace
   readonly #window: Slot[] = []
   readonly #ready: Slot[] = []
-  readonly #lastOfKey = new Map<string, Slot>()
+  readonly #keys = new KeyedLists<Slot>()
   /** The place of the line that holds back a key, that holds back lines without a key, and that holds back all. */
   readonly #stuckKeys = new Map<string, string>()
   #unsettled: string | undefined
@@ -90,10 +89,8 @@ export class Schedule {
     const { key, content } = slot.line
     this.#window.push(slot)
     this.#bytes += content.length
-    const before = key === undefined ? undefined : this.#lastOfKey.get(key)
-    if (key !== undefined) this.#lastOfKey.set(key, slot)
-    if (before) before.next = slot
-    else this.#ready.push(slot)
+    if (key !== undefined) this.#keys.append(key, slot)
+    if (!slot.before) this.#ready.push(slot)
     this.#pump()
   }
 
@@ -140,10 +137,10 @@ export class Schedule {
   }
 
   #finish(slot: Slot, result: Result): void {
-    const { line, next } = slot
+    const { line } = slot
+    const next = line.key === undefined ? undefined : this.#keys.remove(line.key, slot)
     slot.result = result
     if (next) this.#ready.push(next)
-    else if (line.key !== undefined) this.#lastOfKey.delete(line.key)
     if (isSuccess(result.outcome)) return
 
     const ownKey = line.key === undefined ? undefined : this.#stuckKeys.get(line.key)

@@ -1,5 +1,6 @@
-import type { Sql } from '../database/sql.js'
-import { SetupError } from '../setup-error.js'
+import type { Sql } from '../postgres/sql.js'
+import { SetupError } from '../core/setup-error.js'
+import { addLogin, listLogins, lockLogins, skipUsedNumbers } from '../store/logins.js'
 
 /** Runs `work` in a transaction. */
 export type Transact = (work: (sql: Sql) => Promise<void>) => Promise<void>
@@ -11,12 +12,10 @@ export type Transact = (work: (sql: Sql) => Promise<void>) => Promise<void>
  */
 export const restoreSenders = (transact: Transact, senders: ReadonlyMap<string, number>): Promise<void> =>
   transact(async (sql) => {
-    await sql('LOCK TABLE reprise_data.logins IN SHARE ROW EXCLUSIVE MODE')
+    await lockLogins(sql)
+    const known = await listLogins(sql)
     for (const [login, sender] of senders) {
-      const rows = await sql<{ login: string; user: number }>(
-        'SELECT login, user_id::float8 AS "user" FROM reprise_data.logins WHERE login = $1 OR user_id = $2',
-        [login, sender],
-      )
+      const rows = known.filter((row) => row.login === login || row.user === sender)
       const own = rows.find((row) => row.login === login)
       if (own && own.user !== sender) {
         throw new SetupError(
@@ -31,14 +30,7 @@ export const restoreSenders = (transact: Transact, senders: ReadonlyMap<string, 
             'restore the database again, and replay before any worker starts. Nothing was run.',
         )
       }
-      await sql(
-        `INSERT INTO reprise_data.logins (login, user_id, in_use) VALUES ($1, $2, true)
-         ON CONFLICT (login) DO UPDATE SET in_use = true`,
-        [login, sender],
-      )
+      await addLogin(sql, login, true, sender)
     }
-    await sql(
-      `SELECT setval('reprise_data.user_numbers', max(user_id)) FROM reprise_data.logins
-       HAVING max(user_id) >= (SELECT last_value FROM reprise_data.user_numbers)`,
-    )
+    await skipUsedNumbers(sql)
   })

@@ -1,7 +1,7 @@
 import type { DataSource, DataSourceOptions } from 'typeorm'
-import type { Handlers } from '../chain/handler.js'
-import { checkOptions } from '../check-options.js'
-import { APP_OPTIONS } from '../engine/app.js'
+import type { Handlers } from '../core/handler.js'
+import { checkOptions } from '../core/check-options.js'
+import { APP_OPTIONS } from '../core/app.js'
 import { SERVE_OPTIONS, type ServeOptions } from '../worker/options.js'
 
 /** An app, as `serve` takes it. What configures only a worker, such as `queues`, is accepted and has no part in a test. */

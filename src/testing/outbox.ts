@@ -1,6 +1,8 @@
 import type { EntityManager } from 'typeorm'
 import { codecFor } from '../codecs/index.js'
-import { restoreProperties } from '../protocol/stored-properties.js'
+import { restoreProperties } from '../core/stored-properties.js'
+import { sqlOf } from '../postgres/sql.js'
+import { listMessages } from '../store/outbox.js'
 
 /** A message that a committed request has published. */
 export interface PublishedMessage {
@@ -14,19 +16,9 @@ export interface PublishedMessage {
   payload: unknown
 }
 
-interface Row {
-  exchange: string
-  routing_key: string
-  properties: string
-  body: Buffer
-}
-
 /** Everything in the outbox, oldest first. */
 export async function readOutbox(db: EntityManager): Promise<PublishedMessage[]> {
-  const rows = await db.query<Row[]>(
-    'SELECT exchange, routing_key, properties, body FROM reprise_data.outbox ORDER BY id',
-  )
-  return rows.map(({ exchange, routing_key: routingKey, properties, body }) => {
+  return (await listMessages(sqlOf(db))).map(({ exchange, routingKey, properties, body }) => {
     const { type = '', messageId = '', contentType = '', headers = {} } = restoreProperties(properties)
     const payload: unknown = codecFor(contentType).format === 'json' ? JSON.parse(body.toString()) : body
     return { exchange, routingKey, type, messageId, contentType, headers, payload }

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm'
-import { replyTableSql, type ReplyTableOptions } from '../../entities/reply-table.js'
+import { replyTableSql, type ReplyTableOptions } from '../core/reply-table.js'
 
 const TABLES = `
   SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables

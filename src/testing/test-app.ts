@@ -1,18 +1,20 @@
 import { randomUUID } from 'node:crypto'
 import type { EntityManager } from 'typeorm'
-import { guardDataSource } from '../chain/current-db.js'
-import type { Handlers } from '../chain/handler.js'
-import { checkOptions, type Demands } from '../check-options.js'
+import { guardDataSource } from '../postgres/current-db.js'
+import type { Handlers } from '../core/handler.js'
+import { checkOptions, type Demands } from '../core/check-options.js'
 import { errorOf } from '../client/errors.js'
 import { checkOwnHeaders, requestHeaders } from '../client/headers.js'
-import { CALL_OPTIONS, isUser } from '../client/options.js'
+import { isUser } from '../core/users.js'
+import { sqlOf } from '../postgres/sql.js'
+import { addRights } from '../store/rights.js'
+import { CALL_OPTIONS } from '../client/options.js'
 import { Reply } from '../client/reply.js'
 import { jsonRequest, type RawRequest, xmlRequest } from '../client/request.js'
 import type { InputOf, OutputOf } from '../client/types.js'
-import { Desk } from '../desk/desk.js'
-import { replyOf } from '../desk/reply.js'
-import { createLogger, type Logger } from '../logger.js'
-import type { Message } from '../protocol/message.js'
+import { RequestProcessor } from '../engine/request-processor.js'
+import { createLogger, type Logger } from '../core/logger.js'
+import type { Message } from '../core/message.js'
 import { type TestAppOptions, testedOptions } from './options.js'
 import { type PublishedMessage, readOutbox } from './outbox.js'
 import { openTestDatabase } from './test-database.js'
@@ -45,11 +47,11 @@ export class TestApp<H extends Handlers = Handlers> {
 
   /** @see testApp */
   constructor(
-    private readonly desk: Desk,
+    private readonly processor: RequestProcessor,
     /** Drops the database, and stops a server that was started for it. */
     readonly close: () => Promise<void>,
   ) {
-    this.db = desk.runtime.database.dataSource.manager
+    this.db = processor.runtime.database.dataSource.manager
   }
 
   /** Like the client's `call`. @throws CallError. For status 500 its `cause` is what the handler threw. */
@@ -89,8 +91,7 @@ export class TestApp<H extends Handlers = Handlers> {
   /** Gives a user rights. */
   async grant(user: number, ...rights: string[]): Promise<void> {
     checkOptions('grant()', { user }, TEST_CALL_OPTIONS)
-    const text = 'INSERT INTO reprise_data.rights (user_id, name) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING'
-    await this.db.query(text, [user, rights])
+    await addRights(sqlOf(this.db), user, rights)
   }
 
   /** What committed requests have published, oldest first. Nothing is sent. */
@@ -99,7 +100,7 @@ export class TestApp<H extends Handlers = Handlers> {
   }
 
   #send({ content, contentType, type }: RawRequest, options: TestCallOptions = {}): Promise<Reply> {
-    const names = this.desk.runtime.headerNames
+    const names = this.processor.runtime.headerNames
     checkOptions('A test call', options, TEST_CALL_OPTIONS)
     checkOwnHeaders(options, names)
     const { id = randomUUID(), user = 1 } = options
@@ -109,22 +110,12 @@ export class TestApp<H extends Handlers = Handlers> {
     return this.#submit({ content, properties }, id, user)
   }
 
-  #submit(message: Message, id: string, sender: number): Promise<Reply> {
-    const names = this.desk.runtime.headerNames
-    return new Promise((resolve, reject) => {
-      this.desk.submit({
-        message,
-        sender,
-        settled: (job, outcome) => {
-          if (!outcome) return reject(new Error('The test app is closed'))
-          const { body, contentType, headers } = replyOf(job, outcome, names)
-          const reply = new Reply(id, body, contentType, headers, names)
-          this.#sent.set(reply, () => this.#submit(message, id, sender))
-          this.#causes.set(reply, outcome.failure?.cause)
-          resolve(reply)
-        },
-      })
-    })
+  async #submit(message: Message, id: string, sender: number): Promise<Reply> {
+    const { reply: sent, failure } = await this.processor.answer(message, { sender })
+    const reply = new Reply(id, sent.body, sent.contentType, sent.headers, this.processor.runtime.headerNames)
+    this.#sent.set(reply, () => this.#submit(message, id, sender))
+    this.#causes.set(reply, failure?.cause)
+    return reply
   }
 }
 
@@ -145,9 +136,9 @@ export async function testApp<H extends Handlers>(app: TestAppOptions<H>): Promi
     // A handler that reaches for the app's own DataSource fails here as it would in a worker.
     if ('createQueryRunner' in given) defer(guardDataSource(given))
     const dataSource = await openTestDatabase('createQueryRunner' in given ? given.options : given, options, defer)
-    const desk = await Desk.open({ ...options, dataSource, logger })
-    defer(() => desk.close())
-    return new TestApp<H>(desk, close)
+    const processor = await RequestProcessor.open({ ...options, dataSource, logger })
+    defer(() => processor.close())
+    return new TestApp<H>(processor, close)
   } catch (error) {
     await close()
     throw error

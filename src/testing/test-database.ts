@@ -1,6 +1,7 @@
 import type { DataSource, DataSourceOptions } from 'typeorm'
-import type { ReplyTableOptions } from '../../entities/reply-table.js'
-import { createDataSource, migrate, type PostgresOptions } from '../database/data-source.js'
+import type { ReplyTableOptions } from '../core/reply-table.js'
+import { createDataSource, type PostgresOptions } from '../postgres/data-source.js'
+import { migrate } from '../store/schema.js'
 import { createScratchDatabase } from '../local/scratch-database.js'
 import { type Database, startDatabase } from '../local/servers.js'
 

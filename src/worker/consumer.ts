@@ -1,8 +1,8 @@
 import type { Broker } from '../amqp/broker.js'
-import { Link, type Session } from '../amqp/link.js'
-import type { Logger } from '../logger.js'
-import { describeError } from '../setup-error.js'
-import { declareQueue } from './declare.js'
+import { ReconnectingConnection, type Session } from '../amqp/reconnecting-connection.js'
+import type { Logger } from '../core/logger.js'
+import { describeError } from '../core/setup-error.js'
+import { declareQueue } from '../amqp/declare.js'
 import { HeldBytes } from './held-bytes.js'
 import { type Recipient, Subscription } from './subscription.js'
 
@@ -15,9 +15,10 @@ export interface ConsumerOptions {
 
 /** One request queue, on a connection of its own that comes back by itself. */
 export class Consumer {
-  readonly #link: Link
-  readonly #held: HeldBytes
+  readonly #connection: ReconnectingConnection
+  readonly #heldBytes: HeldBytes
   #subscription: Subscription | undefined
+  #subscribedAt = Infinity
   #stopped = false
 
   constructor(
@@ -26,8 +27,8 @@ export class Consumer {
     private readonly options: ConsumerOptions,
   ) {
     const { queue, logger } = options
-    this.#held = new HeldBytes(options.maxHeldBytes)
-    this.#link = new Link(broker, {
+    this.#heldBytes = new HeldBytes(options.maxHeldBytes)
+    this.#connection = new ReconnectingConnection(broker, {
       name: `reprise consuming ${queue}`,
       setup: (session) => this.#subscribe(session),
       onDown: (reason) =>
@@ -36,11 +37,16 @@ export class Consumer {
   }
 
   get up(): boolean {
-    return this.#link.up && !this.#stopped
+    return this.#connection.up && !this.#stopped
+  }
+
+  /** How long it has been consuming on its present connection. */
+  get upForMs(): number {
+    return performance.now() - this.#subscribedAt
   }
 
   open(): Promise<void> {
-    return this.#link.open()
+    return this.#connection.open()
   }
 
   /** Takes no more requests. Those that have started can still be acknowledged. */
@@ -55,7 +61,7 @@ export class Consumer {
   }
 
   close(): Promise<void> {
-    return this.#link.close()
+    return this.#connection.close()
   }
 
   async #subscribe(session: Session): Promise<void> {
@@ -67,8 +73,13 @@ export class Consumer {
     const channel = session.watch(await session.connection.createChannel())
     if (this.#stopped) return
     const again = this.#subscription !== undefined
-    this.#subscription = new Subscription(session, channel, this.recipient, { queue, held: this.#held, fixed })
+    this.#subscription = new Subscription(session, channel, this.recipient, {
+      queue,
+      heldBytes: this.#heldBytes,
+      fixed,
+    })
     await this.#subscription.start()
+    this.#subscribedAt = performance.now()
     if (again) logger.info({ queue }, 'Consuming again')
   }
 }

@@ -1,110 +1,120 @@
 import type { ConsumeMessage } from 'amqplib'
-import { badRequest, parked } from '../chain/failure.js'
-import type { Desk } from '../desk/desk.js'
-import { isOrdered } from '../engine/intake.js'
-import type { Runtime } from '../engine/runtime.js'
-import { isMangled, type Message } from '../protocol/message.js'
-import type { Journal } from '../replay/journal.js'
-import { type Custody, InBroker, InTable } from './custody.js'
-import { Errand, type Office } from './errand.js'
+import { badRequest, parked } from '../core/failure.js'
+import { errorFields } from '../core/logger.js'
+import { isMangled, type Message } from '../core/message.js'
+import type { Source } from '../engine/source.js'
+import type { Claimed } from '../store/waiting/claim.js'
+import { UNREAD } from '../store/waiting/row.js'
+import type { DeferredRequests } from './deferred-requests.js'
+import { handleDelivery, type Services } from './delivery.js'
 import type { QueueOptions } from './options.js'
-import type { Replier } from './replier.js'
+import { OverflowRoom } from './overflow-room.js'
+import { BrokerReceipt, StoredReceipt } from './receipt.js'
+import { Redeliveries } from './redeliveries.js'
 import type { Recipient, Subscription } from './subscription.js'
-import type { WaitingRoom } from './waiting-room.js'
-import type { Claimed } from './waiting-table.js'
 
-/** A suspect's last run, in which nothing else runs. If that ends in a crash too, it is parked. */
-const LAST_CHANCE = 3
+/** A request is parked once it has been in progress at this many crashes, besides the one that made it a row. */
+const MOST_CRASHES = 4
 
-/** Makes errands of deliveries and of waiting requests, and knows when all have ended. */
-export class Dispatcher implements Recipient, Office {
-  readonly runtime: Runtime
-  readonly #queues: ReadonlyMap<string, QueueOptions>
-  #errands = 0
-  /** Resolves when the repeated deliveries so far are in the waiting table, if any are not yet. */
-  #handingOver: Promise<void> | undefined
+/** Makes deliveries of what the broker sends and of claimed rows, and knows when all have ended. */
+export class Dispatcher implements Recipient {
+  readonly #queues: ReadonlyMap<string, QueueOptions & { overflowRoom: OverflowRoom }>
+  readonly #redeliveries: Redeliveries
+  #unfinished = 0
   #onIdle: (() => void) | undefined
 
   constructor(
-    private readonly desk: Desk,
-    private readonly room: WaitingRoom,
-    readonly replier: Replier,
-    readonly journal: Journal | undefined,
-    readonly mostAttempts: number,
+    private readonly services: Services,
+    private readonly deferred: DeferredRequests,
     queues: readonly QueueOptions[],
   ) {
-    this.runtime = desk.runtime
-    this.#queues = new Map(queues.map((queue) => [queue.name, queue]))
-  }
-
-  get hungry(): boolean {
-    return this.desk.hungry && !this.replier.congested
-  }
-
-  get waiting(): boolean {
-    return this.runtime.database.awaySince !== undefined
-  }
-
-  /** Whether a crash now would cost a repeated delivery another of the broker's counts. */
-  get handingOver(): boolean {
-    return this.#handingOver !== undefined
-  }
-
-  receive(message: ConsumeMessage, from: Subscription): void {
-    const { queue } = from.options
-    if (!message.fields.redelivered) {
-      const errand = this.#errand(message, queue, new InBroker(message, from, this.room))
-      errand.subscription = from
-      // If it crashed us first, the broker would count that against those, and may drop them at its limit.
-      errand.gate = this.#handingOver
-      return this.desk.submit(errand)
-    }
-    // It leaves the broker's custody for the table's.
-    const row = this.room.add({ queue, message, leased: true })
-    const { acknowledged, letGo } = from.handOver(message, row)
-    const errand = this.#errand(message, queue, new InTable(row, this.room, {}, letGo))
-    const handedOver = (): void => {
-      if (this.#handingOver === acknowledged) this.#handingOver = undefined
-    }
-    acknowledged.then(handedOver, handedOver)
-    errand.gate = this.#handingOver = acknowledged
-    this.desk.submit(errand)
-  }
-
-  /** Takes a request from the waiting table. */
-  resume({ id, queue, message, attempts, crashes, paused }: Claimed): void {
-    const errand = this.#errand(message, queue, new InTable(id, this.room, { attempts, paused }))
-    errand.attempts = attempts
-    errand.resumed = true
-    errand.alone = crashes === LAST_CHANCE
-    if (crashes > LAST_CHANCE) errand.fault = parked()
-    this.desk.submit(errand)
-  }
-
-  withdraw(from: Subscription, which: 'all' | 'unordered'): void {
-    this.desk.withdraw(
-      (errand, job) => (errand as Errand).subscription === from && (which === 'all' || !isOrdered(job)),
+    const roomOf = (name: string): OverflowRoom => new OverflowRoom(services.processor.runtime, name, deferred)
+    this.#queues = new Map(queues.map((queue) => [queue.name, { ...queue, overflowRoom: roomOf(queue.name) }]))
+    this.#redeliveries = new Redeliveries(services.processor, deferred, (message, queue) =>
+      this.#sourceOf(message, queue),
     )
   }
 
-  ended(): void {
-    if (--this.#errands === 0) this.#onIdle?.()
+  get hasIdleCapacity(): boolean {
+    return this.services.processor.engine.hasIdleCapacity && !this.services.replies.congested
   }
 
-  /** Resolves when every request has been answered and acknowledged, or put away. */
+  get waitsForDatabase(): boolean {
+    return this.services.processor.runtime.database.awaySince !== undefined
+  }
+
+  /** Whether a crash now would use up another of the deliveries that the broker allows some message. */
+  get holdsRedeliveries(): boolean {
+    return this.#redeliveries.unacknowledged.all !== undefined
+  }
+
+  /** Takes a message from the broker. */
+  receive(message: ConsumeMessage, from: Subscription): void {
+    if (message.fields.redelivered) return this.#track(this.#redeliveries.store(message, from))
+    const { unacknowledged, unread } = this.#redeliveries
+    const known = { consumer: from, after: unacknowledged.all, afterIfOrdered: unread.all }
+    const source = this.#sourceOf(message, from.options.queue, known)
+    const receipt = new BrokerReceipt(message, from, this.deferred)
+    this.#track(handleDelivery({ message, source, receipt }, this.services))
+  }
+
+  /** Takes a row of the deferred table. */
+  receiveClaimed(row: Claimed): void {
+    const { queue, message, operation, orderingKey, watched, crashes } = row
+    if (operation === UNREAD && crashes < MOST_CRASHES) return this.#track(this.#redeliveries.fillInRow(row))
+    const source = this.#sourceOf(message, queue, {
+      orderingKey,
+      fault: crashes >= MOST_CRASHES ? parked() : undefined,
+      beforeStart: watched ? () => this.deferred.markStarted(row) : undefined,
+    })
+    this.#track(handleDelivery({ message, source, receipt: new StoredReceipt(row, this.deferred) }, this.services))
+  }
+
+  withdraw(from: Subscription, which: 'all' | 'unordered'): void {
+    this.services.processor.engine.withdraw(
+      ({ consumer }, { operation }) => consumer === from && (which === 'all' || !operation?.definition.orderingKey),
+    )
+  }
+
+  makeRoom(from: Subscription): void {
+    if (this.#queues.get(from.options.queue)!.overflowRoom.isFree) this.services.processor.engine.overflow(from)
+  }
+
+  /** Resolves when every request has been answered and acknowledged, or stored. */
   async idle(): Promise<void> {
-    if (this.#errands > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve))
+    if (this.#unfinished > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve))
   }
 
-  #errand(message: Message, queue: string, custody: Custody): Errand {
-    const errand = new Errand(message, queue, custody, this)
-    const { replyTo } = message.properties
-    errand.operations = this.#queues.get(queue)?.operations
-    if (replyTo && (this.#queues.has(replyTo) || isMangled(replyTo))) {
-      errand.oneWay = true
-      errand.fault = badRequest('The replyTo property names a request queue of this worker, or is not UTF-8 text.')
+  #sourceOf({ properties: { replyTo, expiration } }: Message, queue: string, known: Source = {}): Source {
+    // A reply to one of our own queues would come back as a request.
+    const isUnanswerable = !!replyTo && (this.#queues.has(replyTo) || isMangled(replyTo))
+    return {
+      queue,
+      operations: this.#queues.get(queue)?.operations,
+      consumer: known.consumer,
+      oneWay: !replyTo || isUnanswerable,
+      expires: expiration !== undefined,
+      fault: known.fault ?? (isUnanswerable ? badRequest(UNANSWERABLE) : undefined),
+      orderingKey: known.orderingKey,
+      after: known.after,
+      afterIfOrdered: known.afterIfOrdered,
+      beforeStart: known.beforeStart,
     }
-    this.#errands++
-    return errand
+  }
+
+  #track(work: Promise<unknown>): void {
+    this.#unfinished++
+    work.then(this.#ended, (error: unknown) => {
+      // A stop without the database aborts what waits for it. The request is still in the broker or in its row.
+      const isAbort = error instanceof Error && error.name === 'AbortError'
+      if (!isAbort) this.services.processor.runtime.logger.error(errorFields(error), 'A delivery was left unfinished')
+      this.#ended()
+    })
+  }
+
+  readonly #ended = (): void => {
+    if (--this.#unfinished === 0) this.#onIdle?.()
   }
 }
+
+const UNANSWERABLE = 'The replyTo property names a request queue of this worker, or is not UTF-8 text.'

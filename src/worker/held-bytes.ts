@@ -1,6 +1,6 @@
 import type { ChannelModel } from 'amqplib'
 import { pauseReading } from '../amqp/socket.js'
-import type { Message } from '../protocol/message.js'
+import type { Message } from '../core/message.js'
 
 const BYTES_PER_VALUE = 16
 
@@ -29,6 +29,10 @@ export class HeldBytes {
   #resume: (() => void) | undefined
 
   constructor(readonly limit: number) {}
+
+  get paused(): boolean {
+    return this.#resume !== undefined
+  }
 
   /** Names the connection on which deliveries come from now on, if any are wanted. */
   watch(connection: ChannelModel | undefined): void {

@@ -1,7 +1,7 @@
 import { context, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api'
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node'
 import { expect } from 'chai'
-import { extractTrace, tracer, tracingEnabled } from '../../src/tracing.js'
+import { extractTrace, tracer, tracingEnabled } from '../../src/core/tracing.js'
 import { failureOf, useScriptedWorker } from './scripted.js'
 
 describe("a client's tracing", () => {

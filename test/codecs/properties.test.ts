@@ -1,7 +1,7 @@
 import { expect } from 'chai'
 import fc from 'fast-check'
 import { z } from 'zod'
-import { Failure } from '../../src/chain/failure.js'
+import { Failure } from '../../src/core/failure.js'
 import { json, xml } from '../../src/codecs/index.js'
 import { decodeJson, decodeXml, inputOf } from './support.js'
 

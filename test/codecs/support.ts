@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import { Failure } from '../../src/chain/failure.js'
+import { Failure } from '../../src/core/failure.js'
 import { json, xml } from '../../src/codecs/index.js'
 
 export const decodeXml = (body, contentType?, maxDepth = 64) => xml.decode(Buffer.from(body), contentType, maxDepth)

@@ -1,15 +1,15 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect } from 'chai'
-import { entities } from '../../entities/index.js'
-import { allMigrations, migrations } from '../../entities/migrations/index.js'
-import { createDataSource } from '../../src/database/data-source.js'
-import { applyMigrations, pendingMigrations } from '../../src/database/migrate.js'
-import { openPool } from '../../src/database/pool.js'
+import { allMigrations } from '../../entities/migrations/index.js'
+import { entities, migrations } from '../../src/index.js'
+import { createDataSource } from '../../src/postgres/data-source.js'
+import { applyMigrations, pendingMigrations } from '../../src/store/migrations.js'
+import { openPool } from '../../src/postgres/pool.js'
 import { createScratchDatabase } from '../../src/local/scratch-database.js'
 import { servers } from '../support/servers.js'
 
-const NAMES = allMigrations().map(({ name }) => name)
+const NAMES = allMigrations('replies').map(({ name }) => name)
 
 describe('migrations', () => {
   let database, pool, sql
@@ -101,12 +101,13 @@ describe('migrations', () => {
     try {
       for (const { tableName, columns, target } of dataSource.entityMetadatas) {
         const actual = await sql(
-          `SELECT column_name || ' ' || replace(data_type, 'timestamp with time zone', 'timestamptz') || ' ' || is_nullable AS text
+          `SELECT column_name || ' ' || replace(udt_name::regtype::text, 'timestamp with time zone', 'timestamptz') || ' ' || is_nullable AS text
            FROM information_schema.columns WHERE table_schema = 'reprise_data' AND table_name = $1`,
           [tableName],
         )
         const described = columns.map(
-          (each) => `${each.databaseName} ${String(each.type)} ${each.isNullable ? 'YES' : 'NO'}`,
+          (each) =>
+            `${each.databaseName} ${String(each.type)}${each.isArray ? '[]' : ''} ${each.isNullable ? 'YES' : 'NO'}`,
         )
         expect(described, tableName).to.have.members(actual.map(({ text }) => text))
         expect(await dataSource.getRepository(target).find()).to.deep.equal([])

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { handler } from '../../src/chain/handler.js'
+import { z } from 'zod'
+import { handler } from '../../src/core/handler.js'
 
 const write = (sql, note) => sql('INSERT INTO ledger (note) VALUES ($1)', [note])
 
@@ -34,6 +35,7 @@ export const handlers = {
   wait: noting(untilGo),
   lock: noting(async (sql) => (await sql('UPDATE account SET cents = cents + 1'), untilGo(sql))),
   crash: noting(() => process.kill(process.pid, 'SIGKILL')),
+  'crash-reading': noting(() => {}, { input: z.any().refine(() => process.kill(process.pid, 'SIGKILL')) }),
   freeze: noting(() => {
     for (;;);
   }),

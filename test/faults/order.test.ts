@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'chai'
 import { handler } from '../../src/index.js'
-import { pause, resume } from '../../src/operations/pause.js'
+import { pause, resume } from '../../src/store/paused.js'
 import { gate, note, noteInput, runNote } from '../support/ledger.js'
 import { until } from '../support/until.js'
 import { held, holding } from './held.js'
@@ -90,7 +90,7 @@ describe('order and fairness', () => {
     'retries failing one-way requests outside the window, and then parks them': async (site) => {
       const runs: string[] = []
       const run = (input, context) => (runs.push(input.note), runNote(input, context))
-      const failing = handler({ input: noteInput, orderingKey: () => 'one', run })
+      const failing = handler({ input: noteInput, orderingKey: () => 'one', holdKey: false, run })
       await site.serve({ handlers: { failing, note }, oneWayAttempts: 3 })
       const alice = await site.caller()
       const ids = numbered(40)

@@ -1,6 +1,6 @@
 import { expect } from 'chai'
 import { handler } from '../../src/index.js'
-import { Window } from '../../src/worker/window.js'
+import { Prefetch } from '../../src/worker/prefetch.js'
 import { eventually, numbered, repeats, together } from './together.js'
 
 const keepsOrder = (type) => async (site) => {
@@ -17,9 +17,9 @@ const keepsOrder = (type) => async (site) => {
 
 describe('a prefetch window that changes its size all the time', () => {
   // A real one changes a few times at most, too seldom to meet a delivery that is under way.
-  const real = Object.getOwnPropertyDescriptors(Window.prototype)
+  const real = Object.getOwnPropertyDescriptors(Prefetch.prototype)
   before(() =>
-    Object.assign(Window.prototype, {
+    Object.assign(Prefetch.prototype, {
       review: () => false,
       finished(this: any) {
         this.count = (this.count ?? 0) + 1
@@ -28,7 +28,7 @@ describe('a prefetch window that changes its size all the time', () => {
       },
     }),
   )
-  after(() => Object.defineProperties(Window.prototype, real))
+  after(() => Object.defineProperties(Prefetch.prototype, real))
 
   together({
     'keeps the order and repeats no delivery on a quorum queue': keepsOrder('quorum'),

@@ -1,7 +1,7 @@
 import { expect } from 'chai'
 import fc from 'fast-check'
 import pg from 'pg'
-import { effectOf } from '../../src/database/sql-effects.js'
+import { effectOf } from '../../src/postgres/sql-effects.js'
 import { servers } from '../support/servers.js'
 
 const endsTransaction = (text) => effectOf(text) === 'ends'

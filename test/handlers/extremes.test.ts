@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'chai'
 import { z } from 'zod'
-import { openPool } from '../../src/database/pool.js'
+import { openPool } from '../../src/postgres/pool.js'
 import { handler, Refusal } from '../../src/index.js'
 import { gate, note, noteInput, runNote, useLedger } from '../support/ledger.js'
 import { useSite } from '../support/site.js'

@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import { Desk } from '../../src/desk/desk.js'
+import { RequestProcessor } from '../../src/engine/request-processor.js'
 import { createDataSource, handler } from '../../src/index.js'
 import { TestApp } from '../../src/testing/test-app.js'
 import { useLedger } from '../support/ledger.js'
@@ -13,12 +13,12 @@ export function useApps() {
     const dataSource = options.dataSource ?? createDataSource({ url: site.databaseUrl, ...database })
     const record = (fields, message) => site.logs.push({ message, ...fields })
     const logger = { debug() {}, info() {}, warn: record, error: record }
-    const desk = await Desk.open({ handlers, logger, ...options, dataSource })
-    const app = new TestApp(desk, () => desk.close().then(() => dataSource.destroy()))
+    const processor = await RequestProcessor.open({ handlers, logger, ...options, dataSource })
+    const app = new TestApp(processor, () => processor.close().then(() => dataSource.destroy()))
     site.defer(app.close)
     return Object.assign(app, {
       dataSource,
-      events: desk.runtime.events,
+      events: processor.runtime.events,
       /** Sends requests in one tick, so that they are grouped. */
       all: (operation, inputs) => Promise.all(inputs.map((input) => app.request(operation, input))),
     })

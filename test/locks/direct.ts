@@ -1,5 +1,5 @@
 import pg from 'pg'
-import { applyMigrations } from '../../src/database/migrate.js'
+import { applyMigrations } from '../../src/store/migrations.js'
 import { createScratchDatabase } from '../../src/local/scratch-database.js'
 import { servers } from '../support/servers.js'
 

@@ -1,6 +1,6 @@
 import { expect } from 'chai'
 import { handler } from '../../src/index.js'
-import { redriveParked } from '../../src/operations/parked.js'
+import { redriveParked } from '../../src/admin/parked.js'
 import { gate, useLedger } from '../support/ledger.js'
 import { useSite } from '../support/site.js'
 import { until } from '../support/until.js'

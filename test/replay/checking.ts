@@ -1,4 +1,4 @@
-import { headerNames } from '../../src/protocol/headers.js'
+import { headerNames } from '../../src/core/headers.js'
 import { check } from '../../src/replay/check.js'
 import { Spool } from '../../src/replay/spool.js'
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'chai'
 import { codecFor } from '../../src/codecs/index.js'
-import { Journal } from '../../src/replay/journal.js'
+import { Journal } from '../../src/worker/journal.js'
 import { failureOf } from '../client/scripted.js'
 import { checkPaths } from './checking.js'
 
@@ -87,7 +87,7 @@ describe('a journal', () => {
   })
 
   it('rejects on a full disk, and leaves no half line behind', async () => {
-    const script = `const { Journal } = await import('./src/replay/journal.ts')
+    const script = `const { Journal } = await import('./src/worker/journal.ts')
       process.on('SIGXFSZ', () => {})
       const journal = await Journal.open(process.argv[1])
       for (const [id, size] of [['a', 1], ['b', 3e6], ['c', 1]]) {

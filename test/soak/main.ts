@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { Command, Option } from 'commander'
 import { flag } from '../../src/cli/flag.js'
-import { duration, whole } from '../../src/settings.js'
+import { duration, whole } from '../../src/core/settings.js'
 import { activities } from './activities.js'
 import { DUPLICATES } from './callers.js'
 import { faults } from './faults.js'

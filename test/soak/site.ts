@@ -6,7 +6,7 @@ import { createDataSource, migrate } from '../../src/index.js'
 import { type Postgres, startPostgres } from '../../src/local/postgres.js'
 import { type Rabbit, startRabbit } from '../../src/local/rabbit.js'
 import { createScratchDatabase } from '../../src/local/scratch-database.js'
-import { queueOptions } from '../../src/worker/declare.js'
+import { queueOptions } from '../../src/amqp/declare.js'
 import { LOGINS } from './callers.js'
 
 /** Servers that may be harmed. They are always private ones, whatever AMQP_URL and DATABASE_URL say. */

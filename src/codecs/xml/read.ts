@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as FastXmlParser from 'fast-xml-parser'
-import { badRequest } from '../../chain/failure.js'
+import { badRequest } from '../../core/failure.js'
 import type { Decoded } from '../codec.js'
 import { getField, setField, type Fields } from '../fields.js'
 import { fingerprint } from '../fingerprint.js'

@@ -22,15 +22,17 @@ const replyFinding = (reply) => [
     : element('pre', {}, reply.body),
 ]
 
-const waitingFinding = ({ queue, login, pausedOperation, dueAt, attempts }) =>
+const waitingFinding = ({ why, queue, login, deferredAt, pausedOperation, dueAt, lastError }) =>
   finding(
     'Waiting',
     'accent',
     facts([
       ['Sender', login],
       ['Queue', queue],
-      ['Until', pausedOperation === null ? time(dueAt) : `${pausedOperation} is resumed`],
-      ['Attempts so far', attempts],
+      ['Why', why],
+      ['Since', time(deferredAt)],
+      ...(dueAt === null || pausedOperation !== null ? [] : [['Next', time(dueAt)]]),
+      ...(lastError === null ? [] : [['Last error', lastError]]),
     ]),
   )
 

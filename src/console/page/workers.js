@@ -17,7 +17,7 @@ export function showWorkers({ workers, backlog }, { countLimit }) {
     document.querySelector('#workers dl'),
     ...facts([
       ...[...depths].map(([queue, depth]) => [`In ${queue}`, number(depth)]),
-      ['Waiting to retry or resume', count(backlog.waiting)],
+      ['Deferred', count(backlog.waiting)],
       ['Parked', count(backlog.parked)],
       ['Unsent in the outbox', count(backlog.outboxUnsent)],
       ['Outbox lag', `${number(backlog.outboxLagSeconds)} s`],
