@@ -7,7 +7,7 @@ import type { Commands, Common } from './programs/expose.js'
 /** Compiles bench/programs, so that no contender runs under a loader and `reprise-mq` is the built package. */
 export function compilePrograms(): void {
   const folder = inCheckout('bench/programs')
-  const flags = '--ignoreConfig --noCheck --noResolve --target es2023 --module nodenext --rootDir . --outDir'.split(' ')
+  const flags = '--ignoreConfig --noCheck --noResolve --target es2025 --module nodenext --rootDir . --outDir'.split(' ')
   const args = [inCheckout('node_modules/typescript/bin/tsc'), ...flags, inOutput('programs'), ...readdirSync(folder)]
   execFileSync(process.execPath, args, { cwd: folder, stdio: 'inherit' })
 }

@@ -14,12 +14,10 @@ export function readyCheckout() {
   if (!isBuilt()) run('Building', 'npm run --silent build')
 }
 
-/** Takes a range such as `^20.19 || >=22.12`. */
+/** Takes a range such as `>=26`. */
 function requireNode(range) {
   const { node } = process.versions
-  const fits = ([, sign, oldest, major]) =>
-    node.localeCompare(oldest, 'en', { numeric: true }) >= 0 && (sign === '>=' || node.startsWith(`${major}.`))
-  if ([...range.matchAll(/(\^|>=)((\d+)[.\d]*)/g)].some(fits)) return
+  if (parseInt(node) >= Number(range.slice(2))) return
   console.error(`Reprise needs Node.js ${range}, and this is ${node}.`)
   process.exit(1)
 }

@@ -12,9 +12,9 @@ const OVERRUN_MS = 500
 
 /** Watches a group's clocks, for a handler may never return, and a half-open connection never answers. */
 export class Watchdog {
+  readonly #interruption = Promise.withResolvers<never>()
   /** Rejects when the group is to be given up. */
-  readonly interrupted: Promise<never>
-  #interrupt!: (reason: unknown) => void
+  readonly interrupted = this.#interruption.promise
   readonly #timer = setInterval(() => this.#tick(), TICK_MS)
   #tickedAt = performance.now()
   #longestPauseMs = 0
@@ -22,9 +22,7 @@ export class Watchdog {
   /** Silence before this time does not count: it has been looked into, or we were too busy to listen. */
   #listeningSince = this.#tickedAt
 
-  constructor(private readonly group: Group) {
-    this.interrupted = new Promise((_, reject) => (this.#interrupt = reject))
-  }
+  constructor(private readonly group: Group) {}
 
   /** Whether the event loop has stood still for so long that the server may have ended the transaction as idle. */
   get seemedFrozen(): boolean {
@@ -45,13 +43,15 @@ export class Watchdog {
     if (group.phase === 'over') {
       if (silent) connection.discard()
     } else if (connection.lost) {
-      this.#interrupt(connection.transient)
+      this.#interruption.reject(connection.transient)
     } else if (group.phase === 'lookup') {
       if (silent) connection.lose(new LookupTimeout(`No answer to the resend check within ${SILENT_MS} ms`))
     } else if (now - group.handlerSince > group.timeoutMs) {
-      this.#interrupt(new DOMException('The operation timed out', 'TimeoutError'))
+      this.#interruption.reject(new DOMException('The operation timed out', 'TimeoutError'))
     } else if (current && current.index > 0 && now - current.since > OVERRUN_MS) {
-      this.#interrupt(new Overrun('The request is too slow to share a transaction, and runs again in its own'))
+      this.#interruption.reject(
+        new Overrun('The request is too slow to share a transaction, and runs again in its own'),
+      )
     } else if (silent) {
       this.#listeningSince = now
       void connection.verify(group.pid)

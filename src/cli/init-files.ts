@@ -108,7 +108,7 @@ export function projectFiles(own: Manifest, source: string): Record<string, stri
     }),
     'tsconfig.json': asFile({
       compilerOptions: {
-        target: 'es2023',
+        target: 'es2025',
         module: 'nodenext',
         types: ['node'],
         strict: true,

@@ -1,5 +1,5 @@
 import { isAscii } from 'node:buffer'
-// Node 20's own TextDecoder reads windows-1252 as Latin-1, which turns "€" and "š" into control characters.
+// Node's own TextDecoder departs from the Encoding Standard for Shift_JIS, EUC-KR and Big5.
 import { getBOMEncoding, labelToName, TextDecoder } from '@exodus/bytes/encoding.js'
 import { getEncoding } from 'encoding-sniffer/sniffer'
 import { badRequest, type Failure } from '../core/failure.js'
@@ -30,8 +30,7 @@ export function xmlText(bytes: Uint8Array, contentType?: string): string {
     defaultEncoding: 'utf-8',
   })
   try {
-    if (!decoders.has(encoding)) decoders.set(encoding, new TextDecoder(encoding, { fatal: true }))
-    return decoders.get(encoding)!.decode(bytes)
+    return decoders.getOrInsertComputed(encoding, () => new TextDecoder(encoding, { fatal: true })).decode(bytes)
   } catch {
     throw (
       encodingFault(bytes, contentType) ??

@@ -71,8 +71,7 @@ export class GroupRunner {
   }
 
   #settingsOf(operation: Operation | undefined): LearntSettings {
-    if (!this.#settings.has(operation)) this.#settings.set(operation, new LearntSettings())
-    return this.#settings.get(operation)!
+    return this.#settings.getOrInsertComputed(operation, () => new LearntSettings())
   }
 
   #actionAfter({ result, inputUsed }: AttemptEnd, entry: Entry, plan: GroupPlan): Action {

@@ -46,10 +46,9 @@ export class KeyOrder {
 
   /** Blocks a key until the returned function is called. */
   block(list: string, reason: LeaveReason): () => void {
-    const block = this.#blocks.get(list) ?? { reason: undefined, unwritten: 0 }
+    const block = this.#blocks.getOrInsert(list, { reason: undefined, unwritten: 0 })
     if (reason !== 'overflow') block.reason = reason
     block.unwritten++
-    this.#blocks.set(list, block)
     return () => {
       if (--block.unwritten > 0) return
       this.#blocks.delete(list)

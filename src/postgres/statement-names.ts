@@ -30,8 +30,8 @@ export class StatementNames {
 
   /** The name for a statement of Reprise's own, whose tables only its migrations change. */
   ofOwn(text: string): string | undefined {
-    if (!this.#names.has(text)) this.#names.set(text, `reprise_${hash('sha1', text, 'base64url')}`)
-    return this.#supported ? this.#names.get(text) : undefined
+    const name = this.#names.getOrInsertComputed(text, () => `reprise_${hash('sha1', text, 'base64url')}`)
+    return this.#supported ? name : undefined
   }
 
   /** The name for a handler's statement, if preparing it cannot change what it means. */

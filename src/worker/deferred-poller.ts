@@ -26,9 +26,9 @@ interface Leased {
 
 /** Claims the deferred requests that are due, as fast as this worker finishes them, and with room for each operation. */
 export class DeferredPoller {
+  readonly #caughtUp = Promise.withResolvers<void>()
   /** Resolves once no row is due that nobody has read. Its ordering key is unknown, so a new request could pass it. */
-  readonly caughtUp: Promise<void>
-  #onCaughtUp!: () => void
+  readonly caughtUp = this.#caughtUp.promise
   readonly #repeater: Repeater
   /** By operation, how many rows have ended in the present period of `POLL_MS`, and in the one before. */
   #ended = [new Map<string, number>(), new Map<string, number>()] as const
@@ -39,12 +39,11 @@ export class DeferredPoller {
     private readonly deferred: DeferredRequests,
     private readonly options: PollerOptions,
   ) {
-    this.caughtUp = new Promise((resolve) => (this.#onCaughtUp = resolve))
     const warn = warnUnlessAway(runtime, 'Cannot read deferred requests')
     this.#repeater = new Repeater(
       () => this.#poll(),
       POLL_MS,
-      (error) => (warn(error), this.#onCaughtUp()),
+      (error) => (warn(error), this.#caughtUp.resolve()),
     )
     deferred.on('added', ({ retry, paused }) => {
       // A retry or a paused request is not due yet. The regular poll finds it.
@@ -73,7 +72,7 @@ export class DeferredPoller {
     )
     const wanted = { queues, room, otherRoom: IN_HAND.least, watched: mayRiskCrash(), suspect: !hasSuspect }
     const due = await findDue(this.runtime.database.sql, wanted)
-    if (!leased.has(UNREAD) && due.every(({ operation }) => operation !== UNREAD)) this.#onCaughtUp()
+    if (!leased.has(UNREAD) && due.every(({ operation }) => operation !== UNREAD)) this.#caughtUp.resolve()
 
     let freeBytes = mostBytes - bytes
     const counts = new Map<string, number>()
@@ -100,8 +99,7 @@ export class DeferredPoller {
     }
     const stock = { leased: new Map<string, Leased>(), bytes: 0, hasSuspect: false }
     for (const { id, operation, orderingKey, bytes, crashes } of this.deferred.inHand.values()) {
-      const leased = stock.leased.get(operation) ?? { rows: 0, keys: new Set() }
-      stock.leased.set(operation, leased)
+      const leased = stock.leased.getOrInsertComputed(operation, () => ({ rows: 0, keys: new Set() }))
       leased.rows++
       leased.keys.add(orderingKey ?? `\0${id}`)
       stock.bytes += bytes

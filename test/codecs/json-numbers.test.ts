@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import * as v from 'valibot'
 import { z } from 'zod'
 import { decodeJson, fromJson, fromXml } from './support.js'
@@ -32,7 +32,10 @@ describe('numbers in JSON', () => {
       expect(await fromXml(`<op n="${text}"/>`, asNumber), text).to.deep.equal({ n })
     }
     const survives = (n) => decodeJson(n.toExponential(16)).value === n
-    fc.assert(fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), survives), { seed: 20, numRuns: 2000 })
+    await fc.assert(fc.property(fc.double({ noNaN: true, noDefaultInfinity: true }), survives), {
+      seed: 20,
+      numRuns: 2000,
+    })
   })
 
   const long = '9007199254740993 -9223372036854775807 1152921504606847000 1152921504606846976 99999999999999.99'

@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { z } from 'zod'
 import { Failure } from '../../src/core/failure.js'
 import { json, xml } from '../../src/codecs/index.js'
@@ -41,8 +41,8 @@ function outcome(decode, body) {
 }
 
 describe('any body', () => {
-  it('carries any text there and back', () => {
-    holds(text, (one) => {
+  it('carries any text there and back', async () => {
+    await holds(text, (one) => {
       const value = { a: one, b: { c: one }, d: [one, one], e: { f: '', '#text': `${one} ` } }
       for (const codec of [xml, json]) {
         expect(codec.decode(Buffer.from(codec.encodeRequest('op', value)), undefined, 64).value).to.deep.equal(value)
@@ -51,7 +51,7 @@ describe('any body', () => {
     })
   })
 
-  it('carries typed input through XML to its schema', () => {
+  it('carries typed input through XML to its schema', async () => {
     const row = z.object({ s: z.string().nullable(), n: z.number().nullish(), b: z.boolean() })
     const schema = z.object({ rows: z.array(row), ints: z.array(z.int().nullable()).optional() })
     const number = fc.double({ min: -1e15, max: 1e15, noNaN: true }).map((one) => one + 0)
@@ -60,13 +60,13 @@ describe('any body', () => {
       maxLength: 3,
     })
     const ints = fc.array(fc.option(fc.maxSafeInteger()), { maxLength: 3 })
-    holds(fc.record({ rows, ints }, options), (value) => {
+    await holds(fc.record({ rows, ints }, options), (value) => {
       expect(xml.validate(decodeXml(xml.encodeRequest('op', value)).value, schema)).to.deep.equal({ value })
     })
   })
 
-  it('gives a value, 400 or 413 for any bytes', () => {
-    holds(fc.uint8Array(), (bytes) => [decodeXml, decodeJson].map((decode) => outcome(decode, bytes)))
+  it('gives a value, 400 or 413 for any bytes', async () => {
+    await holds(fc.uint8Array(), (bytes) => [decodeXml, decodeJson].map((decode) => outcome(decode, bytes)))
     const body = `<?xml version="1.0"?><request><op a="1" n:b='&lt;'><c>x<![CDATA[y]]></c><!--z--><c/><?p q?></op></request>`
     const pieces = [
       ...Array.from(`<>/&;"'=:!?-[] \n\0\u00A0\uFEFF\u1680`),
@@ -77,10 +77,10 @@ describe('any body', () => {
       'constructor',
       '__proto__',
     ]
-    holds(damaged(body, pieces), (one) => outcome(decodeXml, one), 10_000)
+    await holds(damaged(body, pieces), (one) => outcome(decodeXml, one), 10_000)
   })
 
-  it('agrees with JSON.parse on what is JSON', () => {
+  it('agrees with JSON.parse on what is JSON', async () => {
     const body = '{"aaaa": [1, -2.5, true, null], "bbbbbbbbb": {"c": "d\\n\\u00e9"}}'
     const agrees = (one) => {
       let parsed
@@ -91,7 +91,7 @@ describe('any body', () => {
       }
       return expect(outcome(decodeJson, one)).to.deep.equal(parsed)
     }
-    holds(damaged(body, Array.from('{}[],:"\\ \n\t0.e-+x')), agrees, 5000)
+    await holds(damaged(body, Array.from('{}[],:"\\ \n\t0.e-+x')), agrees, 5000)
   })
 
   // Work that grew with the square of the size would outlast the timeout.

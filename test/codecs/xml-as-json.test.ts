@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { z } from 'zod'
 import { json, xml } from '../../src/codecs/index.js'
 import { decodeJson, decodeXml } from './support.js'
@@ -128,9 +128,9 @@ const MISTAKES = {
 
 describe('XML for a generated schema', () => {
   let cases
-  before(() => {
+  before(async () => {
     const withValues = object.chain((type) => fc.tuple(fc.constant(type), type.values, fc.nat()))
-    cases = fc.sample(withValues, { seed: 20, numRuns: 1000 })
+    cases = await fc.sample(withValues, { seed: 20, numRuns: 1000 })
   })
 
   for (const [writer, write] of Object.entries(WRITERS)) {

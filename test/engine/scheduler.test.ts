@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { internal } from '../../src/core/failure.js'
 import { Engine } from '../../src/engine/engine.js'
 import { Overflow } from '../../src/engine/overflow.js'

@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { DataSource, EntityManager, EntitySchema, In, MoreThan, Repository } from 'typeorm'
 import { handler } from '../../src/index.js'
 import { createScratchDatabase } from '../../src/local/scratch-database.js'
@@ -162,7 +162,7 @@ describe('TypeORM calls, through Reprise and on a plain DataSource', () => {
 
       await both(TABLES)
       const rounds = fc.tuple(fc.array(request, { minLength: 4, maxLength: 8 }), change)
-      for (const [requests, alter] of fc.sample(rounds, { seed: shareTransaction ? 2 : 1, numRuns: 100 })) {
+      for (const [requests, alter] of await fc.sample(rounds, { seed: shareTransaction ? 2 : 1, numRuns: 100 })) {
         const actual = await Promise.all(
           requests.map((calls) => app.call('work', calls).catch(({ cause }) => failed(cause))),
         )

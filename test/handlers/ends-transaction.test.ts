@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import pg from 'pg'
 import { effectOf } from '../../src/postgres/sql-effects.js'
 import { servers } from '../support/servers.js'

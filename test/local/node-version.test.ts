@@ -9,10 +9,10 @@ describe('the versions of Node in "engines"', () => {
     return spawnSync(process.execPath, ['--input-type=module', '--eval', script], { encoding: 'utf8' })
   }
 
-  it('leave out those that cannot require an ES module', () => {
-    for (const version of ['20.18.3', '21.7.3', '22.0.0', '22.11.0']) {
+  it('are checked before anything is installed', () => {
+    for (const version of ['8.17.0', '20.19.0', '24.1.0', '25.9.0']) {
       expect(start(version).stderr, version).to.include(`and this is ${version}`)
     }
-    for (const version of ['20.19.0', '22.12.0', '23.0.0', '24.1.0']) expect(start(version).status, version).to.equal(0)
+    for (const version of ['26.0.0', '27.1.0']) expect(start(version).status, version).to.equal(0)
   })
 })

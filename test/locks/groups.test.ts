@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { forceUnlock, listLocks, lockHandlers, purgeLocks } from '../../handlers/locks/index.js'
 import { until } from '../support/until.js'
 import { rowsRead, useDirect, waiters } from './direct.js'

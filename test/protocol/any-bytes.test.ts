@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { lockHandlers } from '../../handlers/locks/index.js'
 import { ticketHandlers } from '../../handlers/tickets/index.js'
 import { codecFor, xml } from '../../src/codecs/index.js'
@@ -66,10 +66,9 @@ describe('whatever a caller sends', () => {
   })
 
   it('gets a well-formed reply, and never a 5xx', async () => {
+    const messages = await fc.sample(message, { seed: SEED, numRuns: 1500 })
     const replies = await Promise.all(
-      fc
-        .sample(message, { seed: SEED, numRuns: 1500 })
-        .map(({ body, properties }, index) => alice.xml(body, { ...properties, correlationId: `c${index}` })),
+      messages.map(({ body, properties }, index) => alice.xml(body, { ...properties, correlationId: `c${index}` })),
     )
     for (const { status, body, properties } of replies) {
       expect(status, body).to.be.within(200, 499)
@@ -80,7 +79,7 @@ describe('whatever a caller sends', () => {
 
   it('is committed or parked, if it is one-way', async () => {
     await site.sql('TRUNCATE reprise_data.replies')
-    const messages = fc.sample(message, { seed: SEED + 1, numRuns: 1000 })
+    const messages = await fc.sample(message, { seed: SEED + 1, numRuns: 1000 })
     await Promise.all(
       messages.map(({ body, properties }, index) =>
         alice.send(body, { ...properties, messageId: `${index} ${properties.messageId}` }),
@@ -93,7 +92,7 @@ describe('whatever a caller sends', () => {
   })
 
   it('comes back as the same text, from the handler and from the stored reply', async () => {
-    const texts = fc.sample(anyText(40), { seed: SEED, numRuns: 300 })
+    const texts = await fc.sample(anyText(40), { seed: SEED, numRuns: 300 })
     for (const replayed of [undefined, true]) {
       await Promise.all(
         texts.map(async (text, index) => {

@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { Schedule } from '../../src/replay/schedule.js'
 
 /** Runs `[key, outcome, ticks]` lines, and returns their outcomes as reported and which ran beside which. */

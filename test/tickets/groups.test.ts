@@ -1,5 +1,5 @@
 import { expect } from 'chai'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { purgeTickets, ticketHandlers } from '../../handlers/tickets/index.js'
 import { rowsRead, useDirect } from '../locks/direct.js'
 

@@ -1,4 +1,3 @@
-import { groupBy } from '../../core/group-by.js'
 import type { Message } from '../../core/message.js'
 import { storeProperties } from '../../core/stored-properties.js'
 import { DURABLY, milliseconds, packed, type Statement, storable } from '../../postgres/sql.js'
@@ -51,7 +50,7 @@ const ADD = `
 
 /** Adds rows, with ids that rise in the order given. A copy of a request that waits adds only its reply address. */
 export function addRows(all: readonly NewRow[]): Statement {
-  const copies = groupBy(all, (row) => row.digest ?? row)
+  const copies = Map.groupBy(all, (row) => row.digest ?? row)
   const rows = [...copies.values()].map(([first]) => first!)
   const addressesOf = (each: NewRow[]): string | null =>
     each

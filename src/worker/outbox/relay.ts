@@ -2,7 +2,6 @@ import type { Session } from '../../amqp/reconnecting-connection.js'
 import type { Runtime } from '../../chain/runtime.js'
 import { backoff } from '../../core/backoff.js'
 import type { ParkCause } from '../../core/events.js'
-import { groupBy } from '../../core/group-by.js'
 import { Repeater } from '../../core/repeater.js'
 import {
   claimMessages,
@@ -122,7 +121,9 @@ export class Relay {
 
   async #record(all: readonly Outgoing[], results: readonly SendResult[], connectionLost: boolean): Promise<void> {
     const sent = results.map((result, index) => ({ result, message: all[index]! }))
-    for (const alike of groupBy(sent, ({ result }) => ('reason' in result ? result.reason : result.kind)).values()) {
+    for (const alike of Map.groupBy(sent, ({ result }) =>
+      'reason' in result ? result.reason : result.kind,
+    ).values()) {
       const [{ result }, messages] = [alike[0]!, alike.map(({ message }) => message)]
       if (result.kind === 'confirmed') await this.#markSent(messages)
       else if (result.kind === 'returned')
