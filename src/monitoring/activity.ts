@@ -2,7 +2,7 @@
 import type { Sql } from '../postgres/sql.js'
 import { readSamples } from '../store/samples.js'
 import { type Counts, HEARTBEAT_MS, SAMPLE_MS, type WorkerState } from './samples.js'
-import { type OutcomeLabel, OUTCOMES } from './tally.js'
+import { type OutcomeLabel, OUTCOMES } from './outcome-label.js'
 
 /** A worker that has not reported for this long counts as gone. */
 const SILENCE_MS = HEARTBEAT_MS + 3 * SAMPLE_MS

@@ -3,7 +3,6 @@ import type { Listening } from '../core/listen.js'
 import type { Logger } from '../core/logger.js'
 import { createGauges, type Sources } from './gauges.js'
 import { startSampling } from './samples.js'
-import { Tally } from './tally.js'
 
 export interface MonitoringOptions extends Sources {
   events: Events
@@ -24,15 +23,14 @@ export interface Monitoring {
 
 /** Counts a worker's events, for the console and for Prometheus. @throws SetupError if the port cannot be had. */
 export async function startMonitoring(options: MonitoringOptions): Promise<Monitoring> {
-  const { httpPort, httpHost, logger } = options
-  const tally = new Tally(options.events, options.operations)
+  const { events, operations, httpPort, httpHost, logger } = options
   const gauges = createGauges(options)
   let endpoints: Listening | undefined
   if (httpPort !== undefined) {
     const { serveEndpoints } = await import('./endpoints.js')
-    endpoints = await serveEndpoints(tally, gauges, httpHost, httpPort)
+    endpoints = await serveEndpoints(events, operations, gauges, httpHost, httpPort)
   }
-  const sampling = startSampling(tally, gauges, options.sql, logger)
+  const sampling = startSampling(events, operations, gauges, options.sql, logger)
   return {
     httpPort: endpoints?.port,
     async stop() {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
 import type { Sql } from '../postgres/sql.js'
+import type { Events } from '../core/events.js'
+import { UNKNOWN_OPERATION } from '../core/operation.js'
 import { errorFields, type Logger } from '../core/logger.js'
 import { unlessLate } from '../core/timeout.js'
 import { addSample } from '../store/samples.js'
 import type { Gauges } from './gauges.js'
-import { type OutcomeLabel, OUTCOMES, type Tally } from './tally.js'
+import { type OutcomeLabel, outcomeOf, OUTCOMES } from './outcome-label.js'
 
 /** How often a busy worker reports. */
 export const SAMPLE_MS = 2000
@@ -18,10 +20,15 @@ export type WorkerState = 'ready' | 'not ready' | 'stopped'
 /** An operation's requests by outcome, and the sum of their durations. Zeros are left out. */
 export type Counts = Partial<Record<OutcomeLabel | 'durationMs', number>>
 
-function totalsOf(tally: Tally): Map<string, Counts> {
-  return new Map(
-    [...tally.operations].map(([name, each]) => [name, { ...each.outcomes, durationMs: each.durationsMs.sum }]),
-  )
+/** Each operation's totals from now on. */
+function countRequests(events: Events, operations: readonly string[]): Map<string, Counts> {
+  const totals = new Map([...operations, UNKNOWN_OPERATION].map((name): [string, Counts] => [name, {}]))
+  events.on('answered', (request) => {
+    const [counts, outcome] = [totals.get(request.operation ?? UNKNOWN_OPERATION)!, outcomeOf(request)]
+    counts[outcome] = (counts[outcome] ?? 0) + 1
+    counts.durationMs = (counts.durationMs ?? 0) + request.durationMs
+  })
+  return totals
 }
 
 function growth(now: Counts, before: Counts = {}): Counts {
@@ -30,7 +37,14 @@ function growth(now: Counts, before: Counts = {}): Counts {
 }
 
 /** Writes what this worker has done to the database, where a console finds the samples of all workers. */
-export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Logger): { stop(): Promise<void> } {
+export function startSampling(
+  events: Events,
+  operations: readonly string[],
+  gauges: Gauges,
+  sql: Sql,
+  logger: Logger,
+): { stop(): Promise<void> } {
+  const running = countRequests(events, operations)
   const identity = { worker: randomUUID(), name: `${hostname()}:${process.pid}` }
   let written = { totals: new Map<string, Counts>(), text: '', at: -Infinity }
   let spanStart = performance.now()
@@ -41,7 +55,7 @@ export function startSampling(tally: Tally, gauges: Gauges, sql: Sql, logger: Lo
     const depths = JSON.stringify(stopped ? {} : await gauges.depths())
     const state: WorkerState = stopped ? 'stopped' : gauges.ready() ? 'ready' : 'not ready'
     const at = performance.now()
-    const totals = totalsOf(tally)
+    const totals = structuredClone(running)
     const grown = [...totals].map(([name, now]) => [name, growth(now, written.totals.get(name))] as const)
     const counts = JSON.stringify(Object.fromEntries(grown))
     const text = state + depths + counts

@@ -2,8 +2,8 @@
 const WORDS = 4
 
 /**
- * Maps digests to positive 32-bit integers. It has an entry for every line of a batch, and a `Map` of strings would
- * take several times the memory, all of it for the garbage collector to walk.
+ * Maps digests to positive 32-bit integers. It has an entry for every line of a batch, where a `Map` would take
+ * 70 MB for a million in place of 33, and refuse more than 16.7 million.
  */
 export class DigestTable {
   #slots = new Uint32Array(1024 * WORDS)

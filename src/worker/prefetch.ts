@@ -8,7 +8,10 @@ const REVIEW_MS = 1000
 /** Whether a window counts as full. Acknowledgements are gathered, so it is seldom quite so. */
 export const isFull = (outstanding: number, size: number): boolean => outstanding >= size * 0.75
 
-/** How many requests to prefetch. It starts small, and follows the rate at which they are finished. */
+/**
+ * How many requests to prefetch. It starts small, and follows the rate at which they are finished. A fixed 256 loses
+ * up to a third of general-lock's rate, and is already too many slow requests for one worker to keep from the others.
+ */
 export class Prefetch {
   size = SMALLEST
   #finished = 0

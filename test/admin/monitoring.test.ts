@@ -11,8 +11,10 @@ import { keepingLogger, park, rejection, usePool } from './fixtures.js'
 const get = (port, path) => fetch(`http://127.0.0.1:${port}${path}`)
 const scrape = async (port) => {
   const lines = (await (await get(port, '/metrics')).text()).split('\n').filter((line) => /^[^#]/.test(line))
+  // The order of labels means nothing.
+  const leLast = (line) => line.replace(/\{(le="[^"]*"),(.*)\}/, '{$2,$1}')
   return Object.fromEntries(
-    lines.map((line) => /^(.*) (\S+)$/.exec(line)).map(([, name, value]) => [name, Number(value)]),
+    lines.map((line) => /^(.*) (\S+)$/.exec(leLast(line))).map(([, name, value]) => [name, Number(value)]),
   )
 }
 const sum = (values) => values.reduce((total, value) => total + value, 0)

@@ -13,7 +13,8 @@ export type Span = readonly [number, number]
 
 /**
  * Finds what `JSON.parse` would change silently, and refuses a key that it would overwrite. It also refuses syntax
- * errors, for which `JSON.parse` often names no place.
+ * errors, for which `JSON.parse` often names no place. lossless-json is no faster, has no limit on depth, and lets half
+ * a surrogate pair through.
  * @param members Gets the place of each value of the outermost object, by key.
  * @returns The places of the numbers that are too long for a double.
  * @throws Failure 400, or 413 past `maxDepth` levels of objects and lists.
