@@ -34,41 +34,43 @@ export interface Services {
  * A delivery's whole life: it is processed and answered, and then acknowledged, deferred or parked.
  * It rejects only if the worker stops without its database. The request then stays where it was, and comes again.
  */
-export async function handleDelivery({ message, source, receipt }: Delivery, services: Services): Promise<void> {
+export function handleDelivery({ message, source, receipt }: Delivery, services: Services): Promise<void> {
   const { processor, journal } = services
-  const { request, outcome, releaseKey } = await processor.process(message, source)
-  try {
-    if (outcome === 'withdrawn') return await receipt.requeue(request)
-    if (outcome === 'overflow') return await receipt.defer(request, { overflow: true })
-    if (outcome === 'behind-key') return await receipt.defer(request, {})
+  // With `await`, thousands of prefetched requests would each keep a frame here, for the garbage collector to copy.
+  return processor.process(message, source).then(async ({ request, outcome, releaseKey }) => {
+    try {
+      if (outcome === 'withdrawn') return await receipt.requeue(request)
+      if (outcome === 'overflow') return await receipt.defer(request, { overflow: true })
+      if (outcome === 'behind-key') return await receipt.defer(request, {})
 
-    const { failure } = outcome
-    const isStored = outcome.processedAt !== undefined
-    if (journal && isStored) await record(message, request, outcome, journal, processor.runtime)
+      const { failure } = outcome
+      const isStored = outcome.processedAt !== undefined
+      if (journal && isStored) await record(message, request, outcome, journal, processor.runtime)
 
-    const hasCrashedTooOften = failure?.code === 'parked' && failure === source.fault
-    if (hasCrashedTooOften) {
-      await receipt.park(request, 'crash', 'It was running each time that workers crashed or froze.')
-      if (!request.oneWay) await reply(request, outcome, receipt, services)
-      return
+      const hasCrashedTooOften = failure?.code === 'parked' && failure === source.fault
+      if (hasCrashedTooOften) {
+        await receipt.park(request, 'crash', 'It was running each time that workers crashed or froze.')
+        if (!request.oneWay) await reply(request, outcome, receipt, services)
+        return
+      }
+
+      if (!request.oneWay) {
+        const sent = await reply(request, outcome, receipt, services)
+        if (sent.kind === 'confirmed') return receipt.finish()
+        const reason = 'reason' in sent ? sent.reason : 'The broker refused the reply. Is its queue full?'
+        return await deferOrPark(request, 'reply-refused', reason, receipt, services)
+      }
+
+      // Nobody hears of a one-way request's failure, so the request is kept.
+      if (!failure || isStored) return receipt.finish()
+      if (failure instanceof Paused) return await receipt.defer(request, { paused: request.info.operation })
+      const cause = causeOf(failure)
+      if (cause === 'failed') return await deferOrPark(request, cause, detailOf(failure), receipt, services)
+      return await receipt.park(request, cause, detailOf(failure))
+    } finally {
+      releaseKey?.()
     }
-
-    if (!request.oneWay) {
-      const sent = await reply(request, outcome, receipt, services)
-      if (sent.kind === 'confirmed') return receipt.finish()
-      const reason = 'reason' in sent ? sent.reason : 'The broker refused the reply. Is its queue full?'
-      return await deferOrPark(request, 'reply-refused', reason, receipt, services)
-    }
-
-    // Nobody hears of a one-way request's failure, so the request is kept.
-    if (!failure || isStored) return receipt.finish()
-    if (failure instanceof Paused) return await receipt.defer(request, { paused: request.info.operation })
-    const cause = causeOf(failure)
-    if (cause === 'failed') return await deferOrPark(request, cause, detailOf(failure), receipt, services)
-    return await receipt.park(request, cause, detailOf(failure))
-  } finally {
-    releaseKey?.()
-  }
+  })
 }
 
 /**

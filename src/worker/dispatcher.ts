@@ -104,12 +104,14 @@ export class Dispatcher implements Recipient {
 
   #track(work: Promise<unknown>): void {
     this.#unfinished++
-    work.then(this.#ended, (error: unknown) => {
-      // A stop without the database aborts what waits for it. The request is still in the broker or in its row.
-      const isAbort = error instanceof Error && error.name === 'AbortError'
-      if (!isAbort) this.services.processor.runtime.logger.error(errorFields(error), 'A delivery was left unfinished')
-      this.#ended()
-    })
+    work.then(this.#ended, this.#failed)
+  }
+
+  readonly #failed = (error: unknown): void => {
+    // A stop without the database aborts what waits for it. The request is still in the broker or in its row.
+    const isAbort = error instanceof Error && error.name === 'AbortError'
+    if (!isAbort) this.services.processor.runtime.logger.error(errorFields(error), 'A delivery was left unfinished')
+    this.#ended()
   }
 
   readonly #ended = (): void => {
