@@ -5,9 +5,9 @@ import type { Entry } from './entry.js'
 const WAIT_MS = 100
 /**
  * An operation that finishes fewer requests a second is slow. The way through the deferred table costs a request about
- * 0.2 ms, so a faster one would lose more than a tenth by it.
+ * 0.4 ms, so a faster one would lose more than a tenth by it.
  */
-const SLOW_RATE = 500
+const SLOW_RATE = 250
 const PERIOD_MS = 500
 
 /** Decides which waiting requests should go to the deferred table, so that the prefetch window keeps moving. */
