@@ -32,12 +32,12 @@ export class Child<Own extends Commands> {
   readonly #ended: Promise<never>
   #serial = 0
 
-  private constructor(program: string, env: NodeJS.ProcessEnv) {
+  private constructor(program: string, env: NodeJS.ProcessEnv, execArgv: string[]) {
     const log = openSync(inOutput(`${program}.log`), 'w')
     this.#process = fork(inOutput('programs', `${program}.js`), {
       cwd: inCheckout(),
       env: environment(env),
-      execArgv: [],
+      execArgv,
       stdio: ['ignore', log, 'inherit', 'ipc'],
     })
     closeSync(log)
@@ -48,8 +48,12 @@ export class Child<Own extends Commands> {
     this.#ended.catch(() => {})
   }
 
-  static async start<Own extends Commands>(program: string, env: NodeJS.ProcessEnv): Promise<Child<Own>> {
-    const child = new Child<Own>(program, env)
+  static async start<Own extends Commands>(
+    program: string,
+    env: NodeJS.ProcessEnv,
+    nodeFlags: string[] = [],
+  ): Promise<Child<Own>> {
+    const child = new Child<Own>(program, env, nodeFlags)
     await child.#answer(0)
     return child
   }

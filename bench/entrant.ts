@@ -66,7 +66,7 @@ export class Entrant {
 
   /** Starts a program that ends with this entrant. */
   async spawn<Own extends Commands>(program: string): Promise<Child<Own>> {
-    const child = await Child.start<Own>(program, this.env)
+    const child = await Child.start<Own>(program, this.env, this.contender.nodeFlags)
     this.#undos.push(() => child.close())
     return child
   }

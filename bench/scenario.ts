@@ -9,6 +9,7 @@ export interface Contender {
   /** Default 1. */
   workers?: number
   env?: Record<string, string>
+  nodeFlags?: string[]
   /** Default: the scenario's. */
   workload?: Workload
 }

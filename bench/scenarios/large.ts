@@ -1,3 +1,4 @@
+import { HEAP_FLAG } from '../../src/cli/heap.js'
 import { ok } from 'node:assert'
 import type { Entrant } from '../entrant.js'
 import { backlog, runBacklog } from '../measure/backlog.js'
@@ -102,6 +103,9 @@ const stored =
     return { value, keyBytes: await bytesEach() }
   }
 
+/** With the heap flag that `reprise worker` sets, and `serve()` leaves to the app. */
+const asCommand = variant('reprise-worker', { nodeFlags: [HEAP_FLAG] })
+
 export const large: Scenario[] = [
   {
     name: 'storage',
@@ -125,9 +129,10 @@ export const large: Scenario[] = [
     name: 'memory',
     title: 'Peak memory of a worker under a backlog of a million',
     unit: 'MB',
-    contenders: [reprise],
+    contenders: [reprise, asCommand],
     // Flat, here: the last quarter's median is at most a tenth above the second's.
     targets: [
+      { of: asCommand.label, most: 300 },
       { of: 'reprise', most: 300 },
       { of: 'reprise', figure: 'growth', most: 1.1 },
     ],

@@ -4,6 +4,7 @@ import { setting } from '../core/settings.js'
 import { unlessLate } from '../core/timeout.js'
 import { guardAgainstFreezing } from '../worker/freeze-guard.js'
 import { serve } from '../worker/serve.js'
+import { limitHeapGrowth } from './heap.js'
 import { loadApp } from './load-app.js'
 import { refuseUnusedFlags, type SettingFlags } from './unused-flags.js'
 
@@ -16,6 +17,7 @@ export interface WorkerFlags extends SettingFlags {
 
 /** Loads an app, migrates and serves. Its `stop` also closes the DataSource. */
 export async function startWorker(flags: WorkerFlags): Promise<{ stop(): Promise<void> }> {
+  limitHeapGrowth()
   const app = await loadApp(flags.app)
   refuseUnusedFlags(flags, app)
   const { dataSource, logger = createLogger() } = app
