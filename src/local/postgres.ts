@@ -72,7 +72,15 @@ export async function startPostgres({ dir, log, config, files = {} }: PostgresOp
     }
     for (const [name, content] of Object.entries(files)) put(join(data, name), content)
 
-    const settings = { port, listen_addresses: LOOPBACK, unix_socket_directories: '', max_connections: 400, ...config }
+    const settings = {
+      port,
+      listen_addresses: LOOPBACK,
+      unix_socket_directories: '',
+      max_connections: 400,
+      // A client that stalls while it logs in holds up every DROP DATABASE for this long.
+      authentication_timeout: '15s',
+      ...config,
+    }
     const daemon = new Daemon({
       name: 'PostgreSQL',
       command: program('postgres'),
