@@ -1,9 +1,9 @@
 import { checkOptions, type Demands, isString } from '../core/check-options.js'
 import type { HeaderNames } from '../core/headers.js'
-import { replyTableSql, type ReplyTableOptions } from '../core/reply-table.js'
+import { replyTableSql, type ReplyTableOptions, type StoredReply } from '../core/reply-table.js'
 import type { Sql } from '../core/sql.js'
 import { isUser } from '../core/users.js'
-import { type StoredReply, storedRepliesTo } from '../store/replies.js'
+import { storedRepliesTo } from '../store/replies.js'
 
 export type { StoredReply }
 

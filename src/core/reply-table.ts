@@ -15,3 +15,22 @@ export function replyTableName({ replyTable = setting('replyTable') }: ReplyTabl
 
 /** The reply table, as SQL. */
 export const replyTableSql = (options?: ReplyTableOptions): string => `reprise_data."${replyTableName(options)}"`
+
+/** How a request ended. */
+export interface StoredReply {
+  id: string
+  operation: string
+  /** The user that sent the request. */
+  sender: number
+  /** The sender's broker logins. */
+  logins: string[]
+  /** The user that it acted as. */
+  user: number
+  status: number
+  /** ISO 8601. */
+  processedAt: string
+  /** The handler's own headers. */
+  headers: Record<string, unknown>
+  /** `null` once the reply has passed its retention. */
+  body: string | null
+}

@@ -1,6 +1,7 @@
 // The reply table. Its name can be chosen, so each function takes it, as SQL.
 import { REPLY_COLUMNS } from '../../entities/columns.js'
 import type { PurgeTask } from '../core/handler.js'
+import type { StoredReply } from '../core/reply-table.js'
 import type { Connection } from '../postgres/connection.js'
 import { arrayOf, DURABLY, isoTime, type Parameter, type Sql, storable } from '../postgres/sql.js'
 import { loginsOf, numberOf } from './logins.js'
@@ -115,25 +116,6 @@ export async function countReplies(
     keyParameters(keys),
   )
   return counts!
-}
-
-/** How a request ended. */
-export interface StoredReply {
-  id: string
-  operation: string
-  /** The user that sent the request. */
-  sender: number
-  /** The sender's broker logins. */
-  logins: string[]
-  /** The user that it acted as. */
-  user: number
-  status: number
-  /** ISO 8601. */
-  processedAt: string
-  /** The handler's own headers. */
-  headers: Record<string, unknown>
-  /** `null` once the reply has passed its retention. */
-  body: string | null
 }
 
 /** The replies under a request id, oldest first. `user` is a number or a login, of the sender or the one acted for. */

@@ -42,15 +42,16 @@ const TEST_CALL_OPTIONS: Demands<TestCallOptions> = {
 export class TestApp<H extends Handlers = Handlers> {
   /** The throw-away database, to prepare and inspect. */
   readonly db: EntityManager
+  /** Drops the database, and stops a server that was started for it. */
+  readonly close: () => Promise<void>
+  readonly #processor: RequestProcessor
   readonly #sent = new WeakMap<Reply, () => Promise<Reply>>()
   readonly #causes = new WeakMap<Reply, unknown>()
 
-  /** @see testApp */
-  constructor(
-    private readonly processor: RequestProcessor,
-    /** Drops the database, and stops a server that was started for it. */
-    readonly close: () => Promise<void>,
-  ) {
+  /** @internal Left out of the declarations, which would otherwise need pg's types. */
+  constructor(processor: RequestProcessor, close: () => Promise<void>) {
+    this.#processor = processor
+    this.close = close
     this.db = processor.runtime.database.dataSource.manager
   }
 
@@ -100,7 +101,7 @@ export class TestApp<H extends Handlers = Handlers> {
   }
 
   #send({ content, contentType, type }: RawRequest, options: TestCallOptions = {}): Promise<Reply> {
-    const names = this.processor.runtime.headerNames
+    const names = this.#processor.runtime.headerNames
     checkOptions('A test call', options, TEST_CALL_OPTIONS)
     checkOwnHeaders(options, names)
     const { id = randomUUID(), user = 1 } = options
@@ -111,8 +112,8 @@ export class TestApp<H extends Handlers = Handlers> {
   }
 
   async #submit(message: Message, id: string, sender: number): Promise<Reply> {
-    const { reply: sent, failure } = await this.processor.answer(message, { sender })
-    const reply = new Reply(id, sent.body, sent.contentType, sent.headers, this.processor.runtime.headerNames)
+    const { reply: sent, failure } = await this.#processor.answer(message, { sender })
+    const reply = new Reply(id, sent.body, sent.contentType, sent.headers, this.#processor.runtime.headerNames)
     this.#sent.set(reply, () => this.#submit(message, id, sender))
     this.#causes.set(reply, failure?.cause)
     return reply
