@@ -47,7 +47,10 @@ export class ReadyQueue {
   }
 
   get hasWork(): boolean {
-    if (this.#returned.length > 0) this.#entries.unshift(...this.#returned.splice(0))
+    if (this.#returned.length > 0) {
+      // A slow group hands back its last entries first.
+      this.#entries.unshift(...this.#returned.splice(0).sort((a, b) => a.arrivedAt - b.arrivedAt))
+    }
     while (this.#entries.length > 0 && this.#entries[0]!.state !== 'queued') this.#entries.shift()
     return this.#entries.length > 0
   }
