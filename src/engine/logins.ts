@@ -1,4 +1,5 @@
-import type { Database } from '../postgres/database.js'
+import { type Database, DatabaseAway } from '../postgres/database.js'
+import { isDiskTrouble, isReadOnly } from '../postgres/sql-errors.js'
 import { addLogin } from '../store/logins.js'
 
 /** The user numbers of broker logins. Once a login is in use its number cannot change, so it is kept. */
@@ -19,7 +20,15 @@ export class Logins {
 
   async #signIn(login: string): Promise<number> {
     const { database } = this
-    const number = await database.persist('look up a login', () => addLogin(database.sql, login, true))
+    // No request of this login reaches the chain, which would otherwise notice the outage and let callers have a 503.
+    const noteOutage = (cause: unknown): never => {
+      if (!isReadOnly(cause) && !isDiskTrouble(cause)) throw cause
+      database.markAway(cause)
+      throw new DatabaseAway('The database takes no writes', { cause })
+    }
+    const number = await database.persist('look up a login', () =>
+      addLogin(database.sql, login, true).catch(noteOutage),
+    )
     this.#known.set(login, number)
     return number
   }

@@ -1,6 +1,6 @@
 import { type Connection, FROZEN_MS } from './connection.js'
 import type { Parameter, Statement } from './sql.js'
-import { sqlState } from './sql-errors.js'
+import { isReadOnly } from './sql-errors.js'
 
 /** One locked table must not keep the statements on other tables from their turn. */
 const LOCK_TIMEOUT_MS = 1000
@@ -55,7 +55,7 @@ export async function transact<Row>(connection: Connection, statements: readonly
   clearInterval(watchdog)
   const error: unknown = answers.find((answer) => answer.status === 'rejected')?.reason
   // After a failover, only a new connection reaches the server that takes writes.
-  if (sqlState(error) === '25006') connection.lose(error)
+  if (isReadOnly(error)) connection.lose(error)
   connection.release()
   if (error) throw error
   return (answers.at(-2) as PromiseFulfilledResult<{ rows: Row[] }>).value.rows

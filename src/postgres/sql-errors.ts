@@ -17,6 +17,9 @@ export const isConflict = (error: unknown): boolean => /^(40001|40P01|55P03)$/.t
 /** Whether the server's disk is full or failing, which is no request's fault. */
 export const isDiskTrouble = (error: unknown): boolean => /^(53100|58...)$/.test(sqlState(error) ?? '')
 
+/** Whether the server takes no writes, as after a failover. */
+export const isReadOnly = (error: unknown): boolean => sqlState(error) === '25006'
+
 /** Whether the server refuses for now even a plain read: it is short of something, slow, locked or in recovery. */
 export const isRefusing = (error: unknown): boolean => /^(5[3578]...|25006)$/.test(sqlState(error) ?? '')
 

@@ -48,6 +48,15 @@ const outage = (begin) => async (site) => {
   expect(await site.parked()).to.deep.equal([])
 }
 
+async function makeReadOnly(site, proxy) {
+  const name = new URL(site.databaseUrl).pathname.slice(1)
+  const set = (value) =>
+    site.sql(`BEGIN READ WRITE; ALTER DATABASE ${name} SET default_transaction_read_only = ${value}; COMMIT`)
+  await set('on')
+  proxy.cut()
+  return () => set('off')
+}
+
 const failWrites = (table, code) => `
   CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'No space left' USING ERRCODE = '${code}'; END $$;
   CREATE TRIGGER fail BEFORE INSERT ON ${table} FOR EACH ROW EXECUTE FUNCTION fail()`
@@ -56,6 +65,16 @@ describe('faults of the database', () => {
   together({
     'answers from a COMMIT that arrived before the connection was cut, and not as a replay': cutAtCommit(true),
     'runs again when the connection is cut before the COMMIT arrives': cutAtCommit(false),
+
+    'answers 503 to a login that it cannot store because the server is read-only': async (site) => {
+      const { proxy } = await behindProxy(site, {}, { unavailableAfterMs: 1500 })
+      const restore = await makeReadOnly(site, proxy)
+      const bob = await site.caller('bob')
+      expect((await bob.json('note', { note: 'a' }, { messageId: 'a' })).status).to.equal(503)
+      await restore()
+      await eventually(async () => (await bob.json('note', { note: 'a' }, { messageId: 'a' })).status === 200)
+      await site.expectOnce(['warm', 'a'])
+    },
 
     'answers 503 while connections are refused, and parks nothing': outage((_, proxy) => {
       proxy.refuse()
@@ -72,14 +91,7 @@ describe('faults of the database', () => {
       return () => site.sql('DROP FUNCTION fail CASCADE')
     }),
 
-    'does so when the server has become read-only': outage(async (site, proxy) => {
-      const name = new URL(site.databaseUrl).pathname.slice(1)
-      const set = (value) =>
-        site.sql(`BEGIN READ WRITE; ALTER DATABASE ${name} SET default_transaction_read_only = ${value}; COMMIT`)
-      await set('on')
-      proxy.cut()
-      return () => set('off')
-    }),
+    'does so when the server has become read-only': outage(makeReadOnly),
 
     'does so when the reply table is locked, and leaves no waiting sessions behind': outage(async (site) => {
       const unlock = await holding(site, 'LOCK reprise_data.replies')
