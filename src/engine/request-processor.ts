@@ -75,8 +75,7 @@ export class RequestProcessor {
   async readWithoutRunning(message: Message, source: Source): Promise<Request> {
     const reading = readRequest(message, source, this.runtime)
     const request = this.#requestOf(message, source, reading, undefined)
-    const fault = turnAway(reading, source) ?? reading.fault
-    const checked = fault ? { fault } : await checkInput(reading.operation!, reading.codec, reading.value)
+    const checked = await inputOf(reading, turnAway(reading, source))
     return { ...request, orderingKey: checked.orderingKey, fault: checked.fault }
   }
 
@@ -132,6 +131,12 @@ export class RequestProcessor {
 const turnAway = ({ unreadable, operation, value }: Reading, source: Source): Failure | undefined =>
   unreadable ?? (source.fault ? undefined : precheck(operation, value))
 
+/** The schema sees only a request that has no fault yet. */
+function inputOf(reading: Reading, turnedAway: Failure | undefined): CheckedInput | Promise<CheckedInput> {
+  const fault = turnedAway ?? reading.fault
+  return fault ? { fault } : checkInput(reading.operation!, reading.codec, reading.value)
+}
+
 /** Completes a request once its sender is known. One that was turned away gets no reply key, and so no resend check. */
 function complete(
   request: Request,
@@ -139,12 +144,11 @@ function complete(
   sender: number,
   turnedAway: Failure | undefined,
 ): Checked | Promise<Checked> {
-  const { operation, codec, value, delegated } = reading
+  const { operation, delegated } = reading
   const info = { ...reading.info, sender, user: delegated ? reading.info.user : sender }
   const hasKey = !turnedAway && !operation?.definition.readOnly
   const replyKey = hasKey ? [info.id, info.operation, sender, info.user].join('\0') : undefined
-  const known = turnedAway ?? reading.fault
-  return andThen<CheckedInput, Checked>(known ? { fault: known } : checkInput(operation!, codec, value), (checked) => ({
+  return andThen(inputOf(reading, turnedAway), (checked) => ({
     request: {
       ...request,
       info,

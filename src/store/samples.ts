@@ -1,4 +1,5 @@
 // What workers report of themselves, for the console.
+import type { WorkerSampleRow } from '../../entities/operations.js'
 import type { PurgeTask } from '../core/handler.js'
 import { milliseconds, type Sql } from '../postgres/sql.js'
 import { sweepOld } from './sweep.js'
@@ -6,15 +7,7 @@ import { sweepOld } from './sweep.js'
 /** As far back as the console's charts go. */
 const KEPT_MS = 3_600_000
 
-/** One worker's report. `depths` and `counts` are JSON. */
-export interface NewSample {
-  worker: string
-  name: string
-  state: string
-  spanMs: number
-  depths: string
-  counts: string
-}
+type NewSample = Omit<WorkerSampleRow, 'sampledAt'>
 
 export const addSample = (sql: Sql, { worker, name, state, spanMs, depths, counts }: NewSample): Promise<unknown> =>
   sql(

@@ -47,16 +47,12 @@ export class DeferredPoller {
     )
     deferred.on('added', ({ retry, paused }) => {
       // A retry or a paused request is not due yet. The regular poll finds it.
-      if (!retry && paused === undefined) this.nudge()
+      if (!retry && paused === undefined) this.#repeater.nudge()
     })
     deferred.on('ended', ({ operation }) => {
       this.#ended[0].set(operation, (this.#ended[0].get(operation) ?? 0) + 1)
-      this.nudge()
+      this.#repeater.nudge()
     })
-  }
-
-  nudge(): void {
-    this.#repeater.nudge()
   }
 
   stop(): Promise<void> {

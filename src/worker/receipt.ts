@@ -65,14 +65,15 @@ export class BrokerReceipt implements Receipt {
 
 /** A leased row of the deferred table. */
 export class StoredReceipt implements Receipt {
-  readonly attempts: number
   readonly #claimedAt = performance.now()
 
   constructor(
     private readonly row: Claimed,
     private readonly deferred: DeferredRequests,
-  ) {
-    this.attempts = row.attempts
+  ) {}
+
+  get attempts(): number {
+    return this.row.attempts
   }
 
   get failingForMs(): number {
